@@ -13,7 +13,7 @@ from fewshot_mobile.data.scenes.canvas import STRANGER, Canvas, Picture, posed
 from fewshot_mobile.data.scenes.things import Opener, Supply, draw_things, finger
 from fewshot_mobile.runtime.finding.cutting import PADDING
 
-REVISION = 3
+REVISION = 4
 """Raise it whenever a seed would give another world, since worlds are cached."""
 THINGS = 8
 STRANGERS = 6
@@ -107,13 +107,14 @@ class _Studio:
         if thing is not None:
             for _ in range(rng.choice([0, 1, 2, 3])):
                 self._paste_neighbour(canvas, thing, side, rng.uniform(0.3, 0.75))
-            if rng.random() < 0.12:  # The scan boxed only a part of it, or it overfills the photo.
-                subject = self._paste(canvas, thing, side * rng.uniform(1.2, 1.9), self._near_middle(0.18))
+            if rng.random() < 0.15:  # The scan boxed only a part of it, or it overfills the photo.
+                subject = self._paste(canvas, thing, side * rng.uniform(1.2, 2.3), self._near_middle(0.2))
             else:
                 extent = 0.87 * side * math.exp(rng.gauss(0, 0.22))
                 subject = self._paste(canvas, thing, extent, self._near_middle(0.07))
-            for _ in range(rng.choice([0, 0, 0, 1, 1, 2])):
-                self._paste_neighbour(canvas, thing, 0.8 * side, rng.uniform(0.33, 0.6))
+            for _ in range(rng.choice([0, 0, 0, 0, 1, 1, 2, 3])):
+                self._paste_neighbour(canvas, thing, 0.85 * side, rng.uniform(0.3, 0.6))
+            self._perhaps_hold(canvas, 0.6 * side, 0.35)
         image = photographed(self._perhaps_enlarged(canvas.image, 0.35), IN_PASSING, rng)
         return canvas.picture(self._perhaps_padded(image, 0.1), subject)
 
