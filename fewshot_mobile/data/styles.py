@@ -14,9 +14,10 @@ from PIL import Image, ImageOps
 
 from fewshot_mobile.data import effects
 from fewshot_mobile.data.imageset import ImageClass, ImageSet, Photo
+from fewshot_mobile.data.scenes.snapshots import snapshots
 from fewshot_mobile.data.toys import clutter
 
-Style = Literal["plain", "small", "pasted", "objects", "lookalikes", "studio", "printed"]
+Style = Literal["plain", "small", "pasted", "objects", "lookalikes", "studio", "printed", "snapshots", "series"]
 SCENE = 224
 FAMILY = 6
 VIEWS = 8
@@ -78,6 +79,8 @@ def styled(
     """At most `classes` classes of `photos` photos. With no `backdrops`, scenes are generated."""
     if style == "plain":
         return images.sampled(classes, photos)
+    if style in ("snapshots", "series"):
+        return snapshots(images, style == "series", backdrops, classes or CLASSES_FROM_PHOTOS, photos or VIEWS)
     name = f"{images.name} {style}"
     rng = random.Random(name)
     everything = [photo for image_class in images.classes for photo in image_class.photos]

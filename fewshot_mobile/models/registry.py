@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fewshot_mobile.models.config import ModelConfig
 from fewshot_mobile.models.finder.config import FinderConfig
 from fewshot_mobile.models.focus.config import FocusConfig
+from fewshot_mobile.models.namer.config import NamerConfig
 from fewshot_mobile.models.research.config import BackboneConfig, ResearchConfig, ViewsConfig
 
 
@@ -31,6 +32,7 @@ class Kind:
 KINDS: dict[type[ModelConfig], Kind] = {
     FocusConfig: Kind("focus.model:FocusModel", "focus.trainer:FocusTrainer"),
     FinderConfig: Kind("finder.model:FinderModel", "finder.trainer:FinderTrainer"),
+    NamerConfig: Kind("namer.model:NamerModel", "namer.trainer:NamerTrainer"),
     ResearchConfig: Kind("research.classifier:ResearchClassifier", "research.classifier:ResearchTrainer"),
     ViewsConfig: Kind("research.views:ViewGenerator", "research.views:ViewsTrainer"),
     BackboneConfig: Kind(None, "research.first_stage:FirstStageTrainer"),

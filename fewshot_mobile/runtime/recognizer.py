@@ -16,8 +16,9 @@ from fewshot_mobile.runtime.learning import lessons, pipeline
 from fewshot_mobile.runtime.learning.adaptation import Adaptation
 from fewshot_mobile.runtime.learning.learner import Learner
 from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
+from fewshot_mobile.runtime.naming.reasons import explained
 from fewshot_mobile.runtime.photos import intake
-from fewshot_mobile.runtime.photos.images import Decoded, PhotoSource, prepare
+from fewshot_mobile.runtime.photos.images import Decoded, PhotoSource
 from fewshot_mobile.runtime.profile.editing import Profile
 from fewshot_mobile.runtime.profile.merging import merge
 from fewshot_mobile.runtime.profile.names import clean_name, stored_name
@@ -141,9 +142,8 @@ class Recognizer:
         _check_strictness(strictness)
         adaptation, names = self._adaptation_and_names()
         frames = intake.frames_of(photo)
-        size = self._bundle.manifest.photo.size
-        scores = self._learner.answer(adaptation, (prepare(frame.image, size) for frame in frames))
-        return prediction_from(scores, names, frames[0].size, strictness)
+        scores = self._learner.name(adaptation, [frame.image for frame in frames])
+        return explained(prediction_from(scores, names, frames[0].size, strictness), scores, frames[0].image)
 
     def find(
         self,

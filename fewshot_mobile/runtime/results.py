@@ -9,6 +9,8 @@ if TYPE_CHECKING:  # `fsm --help` imports this file, and must not wait for NumPy
 
 DEFAULT_STRICTNESS = 0.5
 
+Reason = Literal["dark", "vetoed", "blurred", "ambiguous", "unfamiliar"]
+
 Progress = Callable[[str, int, int], None]  # the stage, the steps done and the steps in all
 Report = Callable[[str, float], None]  # a line on the work, and the share of it that is done
 
@@ -47,6 +49,8 @@ class Prediction:
     box: Box | None
     """Where `best` is. None only for a research model, which does not locate."""
     objects: dict[str, Sighting]
+    reason: Reason | None = None
+    """Why `label` is None. docs/guides/teach.md says what each word means, and what helps."""
 
 
 @dataclass(frozen=True)

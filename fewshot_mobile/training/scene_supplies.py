@@ -1,6 +1,5 @@
 """Opens the sets that a recipe names as supplies of things and backdrops."""
 
-import functools
 import hashlib
 import logging
 from collections.abc import Callable, Sequence
@@ -8,10 +7,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from PIL import Image
-
 from fewshot_mobile.data.imageset import FilePhoto, ImageClass, Photo, Split
 from fewshot_mobile.data.scene_sets import is_scene_set, open_scene_set
+from fewshot_mobile.data.scenes.snapshots import opener_of
 from fewshot_mobile.data.scenes.things import Opener, Supply
 from fewshot_mobile.data.scenes.worlds import STRANGERS, THINGS
 from fewshot_mobile.data.sets import open_set
@@ -22,8 +20,6 @@ from fewshot_mobile.training.recipe import Recipe, Source
 
 log = logging.getLogger(__name__)
 
-_SIDE = 256
-_PICTURES_KEPT = 6000
 _MOST_BACKDROPS = 2000  # taken from the things' own photos, where a recipe names none
 
 
@@ -74,11 +70,11 @@ def open_scene_data(recipe: Recipe, locate: Callable[[str], str | Path], rooms: 
         for source in sources:
             photos = [each.photos for each in _chosen(source, classes[source.set], split)]
             keeps_alpha = source.shape == "cut-out"
-            openers = [[functools.partial(_picture, photo, keeps_alpha) for photo in own] for own in photos]
+            openers = [[opener_of(photo, keeps_alpha) for photo in own] for own in photos]
             things.append(Supply(Path(source.set).name, source.shape, source.weight, openers))
             keys += [f"{source.shape} {source.weight}", *(photo.key() for own in photos for photo in own)]
         key = hashlib.sha256("\n".join(keys).encode(errors="replace")).hexdigest()
-        return SceneSupplies(split, things, [functools.partial(_picture, photo, False) for photo in backdrops], key)
+        return SceneSupplies(split, things, [opener_of(photo, keeps_alpha=False) for photo in backdrops], key)
 
     held_out = [_held_out(source, locate(source.set)) for source in recipe.validation]
     data = SceneData(supplies("train"), supplies("validation"), held_out)
@@ -116,16 +112,3 @@ def _chosen(source: Source, classes: Sequence[ImageClass], split: Split) -> list
     if not chosen:
         raise FsmError(f"{source.set} has no training class whose name matches {source.names!r}")
     return [each.thinned(source.photos) if source.photos else each for each in chosen[: source.classes]]
-
-
-def _read_picture(photo: Photo, keeps_alpha: bool) -> Image.Image:
-    picture = photo.open(_SIDE)  # Also for a cut-out, so that a bad file gets the usual message.
-    if keeps_alpha and isinstance(photo, FilePhoto):
-        with Image.open(photo.path) as file:
-            picture = file.convert("RGBA")
-    picture.thumbnail((2 * _SIDE, 2 * _SIDE))
-    return picture
-
-
-_picture: Callable[[Photo, bool], Image.Image] = functools.lru_cache(_PICTURES_KEPT)(_read_picture)
-"""Callers must not alter what it gives."""

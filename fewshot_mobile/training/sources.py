@@ -35,6 +35,7 @@ ENOUGH_TO_CALIBRATE = 8
 class Weighted:
     images: ImageSet
     weight: float
+    grouped: float = 0.0
 
     def episodes(self, shape: EpisodeShape, count: int, strangers: int = 0) -> list[Episode]:
         """The same every time. They have fewer ways than `shape` where the set is too small, or for `strangers`."""
@@ -50,6 +51,7 @@ class TrainingData:
     validation: Sequence[Weighted]
     empty_rooms: Sequence[Photo]
     scenes: SceneData | None = None
+    backdrops: Sequence[Photo] = ()
 
     def episode(self, seed: int, number: int) -> tuple[str, Episode]:
         """The episode and its set's name. Each has its own generator, so any process can draw any episode."""
@@ -115,13 +117,14 @@ def open_data(recipe: Recipe, sets_folder: Path) -> TrainingData:
         images = styled(whole(source.set).only("validation"), source.style, strangers or backdrops, classes, photos)
         if len(images.classes) > 1 or recipe.validation:
             check_sizes(images, EpisodeShape(), "validate")
-            validation.append(Weighted(clipped(images, *clips, strangers or backdrops), source.weight))
+            in_clips = clipped(images, *clips, strangers or backdrops)
+            validation.append(Weighted(in_clips, source.weight, source.grouped))
     if not validation:
         log.warning("there are too few classes to hold any out, so validation figures are of training classes")
         validation = [Weighted(each.images.sampled(VALIDATION_CLASSES, VALIDATION_PHOTOS), 1) for each in samplers]
     elif pools and (most := max(len(each.images.classes) for each in validation)) < ENOUGH_TO_CALIBRATE:
         log.warning('with only %d validation classes in a set, the "none of these" rule will be rough', most)
-    return TrainingData(samplers, [source.weight for source in sources], validation, strangers)
+    return TrainingData(samplers, [source.weight for source in sources], validation, strangers, backdrops=backdrops)
 
 
 def _refuse_scene_set(place: str | Path) -> None:

@@ -17,16 +17,15 @@ _WEAK_LIGHT = 0.1
 def photographed(scene: Image.Image, harshness: float, rng: random.Random) -> Image.Image:
     """`harshness` runs from 0, a careful photo, to 1, one taken in passing."""
     in_weak_light = rng.random() < _WEAK_LIGHT * harshness
-    scene = _by_weak_lamp(scene, rng) if in_weak_light else _lit(scene, harshness, rng)
+    scene = by_weak_lamp(scene, rng) if in_weak_light else _lit(scene, harshness, rng)
     if rng.random() < 0.2 * harshness:
-        scene = _shaken(scene, rng)
+        scene = shaken(scene, rng.uniform(2, 12), rng)
     elif rng.random() < 0.25 + 0.2 * harshness:
         scene = scene.filter(ImageFilter.GaussianBlur(rng.uniform(0.3, 0.7 + 0.9 * harshness)))
     elif rng.random() < 0.3:
         scene = ImageEnhance.Sharpness(scene).enhance(rng.uniform(1.5, 3))
     if in_weak_light or rng.random() < 0.4 * harshness:
-        grain = np.random.default_rng(rng.getrandbits(32)).standard_normal((*scene.size[::-1], 3), np.float32)
-        scene = Image.fromarray((np.asarray(scene) + rng.uniform(1, 6) * grain).clip(0, 255).astype(np.uint8))
+        scene = grainy(scene, rng)
     if rng.random() < 0.5:
         file = io.BytesIO()
         scene.save(file, "JPEG", quality=rng.randint(45, 95))
@@ -62,14 +61,19 @@ def _lit(scene: Image.Image, harshness: float, rng: random.Random) -> Image.Imag
     return scene.point((255 * curves.clip(0, 1)).round().astype(int).ravel().tolist())
 
 
-def _by_weak_lamp(scene: Image.Image, rng: random.Random) -> Image.Image:
+def by_weak_lamp(scene: Image.Image, rng: random.Random) -> Image.Image:
     warmth = rng.uniform(-0.2, 0.4)
     gains = rng.uniform(0.2, 0.7) * np.exp([[0.6 * warmth], [rng.gauss(0, 0.04)], [-1.4 * warmth]])
     return scene.point((gains * np.arange(256)).clip(0, 255).round().astype(int).ravel().tolist())
 
 
-def _shaken(scene: Image.Image, rng: random.Random) -> Image.Image:
-    length = rng.uniform(2, 12)
+def grainy(scene: Image.Image, rng: random.Random) -> Image.Image:
+    grain = np.random.default_rng(rng.getrandbits(32)).standard_normal((*scene.size[::-1], 3), np.float32)
+    return Image.fromarray((np.asarray(scene) + rng.uniform(1, 6) * grain).clip(0, 255).astype(np.uint8))
+
+
+def shaken(scene: Image.Image, length: float, rng: random.Random) -> Image.Image:
+    """The camera moves by `length` pixels."""
     angle = rng.uniform(0, math.pi)
     steps = 8
     blurred = scene

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
+from fewshot_mobile.models.finder import grids
 from fewshot_mobile.models.finder.describer import Cells
 from fewshot_mobile.models.finder.matcher import Sought, for_each_object
 from fewshot_mobile.models.graphs import GraphPlan
+from fewshot_mobile.models.layers.pooling import ColourHistogram
 from fewshot_mobile.runtime.finding.graphs import CELLS, LOCATE, QUARTERS, VERIFY
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 BLOCK_OBJECTS = 10
 BLOCK_VIEWS = 200
 """Enough for that many objects with five photos each."""
+_CELLS_OUTPUTS = ("vectors", "layout", "subject", "subject_view", "quarters", "portrait")
 
 DESCRIPTIONS = {
     CELLS: "Describes each cell of a picture, the subject of a photo, and the subjects of four crops",
@@ -24,6 +27,8 @@ DESCRIPTIONS = {
     "vectors": "A unit vector for each cell",
     "layout": "For each cell, what is known of the thing that it lies on",
     "subject": "The box of a teaching photo's subject: left, top, right and bottom, as shares",
+    "subject_view": "A view of a teaching photo's subject",
+    "portrait": "A unit vector for the subject of a picture that holds one crop at four turns",
     "quarters": "A view of the subject of each quarter of the picture, row by row",
     "views": "The taught views of a block of objects, padded with zeros",
     "shares": "For each object of the block, 1 / n at each of its n views",
@@ -36,7 +41,11 @@ DESCRIPTIONS = {
 def _cells(model: "FinderModel", maps: Tensor, detail: Tensor) -> list[Tensor]:
     describer = model.finder.describer
     cells = model.cells(maps, detail)
-    return [cells.vectors, cells.layout, describer.subject_box(cells), describer.views(cells.quarters())]
+    crops = cells.quarters()
+    quarters = describer.views(crops)
+    colours = grids.quarters(detail[..., : ColourHistogram.channels])
+    subject = [describer.subject_box(cells), describer.subject_view(cells)]
+    return [cells.vectors, cells.layout, *subject, quarters, describer.portrait(crops, quarters, colours)]
 
 
 def _sought(model: "FinderModel", views: Tensor, shares: Tensor) -> Sought:
@@ -67,7 +76,7 @@ def graph_plans(model: "FinderModel") -> list[GraphPlan]:
     views = torch.zeros(BLOCK_VIEWS, model.config.cell_size)
     block = {"views": views, "shares": torch.zeros(BLOCK_OBJECTS, BLOCK_VIEWS)}
     return [
-        GraphPlan(CELLS, _cells, ["maps", "detail"], ["vectors", "layout", "subject", "quarters"]),
+        GraphPlan(CELLS, _cells, ["maps", "detail"], _CELLS_OUTPUTS),
         GraphPlan(LOCATE, _locate, ["vectors", "layout", *block], ["heat", "boxes"], block, needs_float32=True),
         GraphPlan(VERIFY, _verify, ["vectors", "layout", "quarters", *block], ["odds", "boxes"], needs_float32=True),
     ]

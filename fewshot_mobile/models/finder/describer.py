@@ -14,6 +14,8 @@ _HIDDEN_SHARE = 2  # of the cell size
 _CONTEXT_WIDTH = 48
 _COLOUR_WEIGHT = 0.5
 _WHITENING_POWER = 0.3
+_PORTRAIT_COLOUR = 0.5
+_LARGEST_COLOUR = 2.0  # Dividing by it keeps the cubes within float16.
 
 
 class Cells(NamedTuple):
@@ -80,8 +82,22 @@ class Describer(nn.Module):
 
     def views(self, crops: Cells) -> Tensor:
         """[crops, cell size]: a unit vector for the subject of each."""
-        weights = crops.crop_subject.flatten(1).sigmoid()[:, None] + 1e-3
-        return grids.unit(((weights / weights.sum(-1, keepdim=True)) @ crops.vectors.flatten(1, 2))[:, 0])
+        return grids.unit(_pooled(crops.vectors, crops.crop_subject.flatten(1).sigmoid()))
+
+    def subject_view(self, photos: Cells) -> Tensor:
+        """As `views`, for the subjects of whole photos."""
+        return grids.unit(_pooled(photos.vectors, grids.squared_chance(photos.photo_subject)))
+
+    def portrait(self, turns: Cells, views: Tensor, colours: Tensor) -> Tensor:
+        """[1, cell size + colours]: one crop's mean over its four turns, with its colours as they are.
+
+        Cells are trained to forgive a change of light, and so blur the shades that tell look-alikes apart.
+        """
+        shown = colours.relu() / _LARGEST_COLOUR
+        cubes = _pooled(shown * shown * shown, turns.crop_subject.flatten(1).sigmoid())
+        shades = standardise(cubes.mean(0, keepdim=True).clamp_min(1e-4).pow(1 / 3))
+        parts = [views.mean(0, keepdim=True), shades * (_PORTRAIT_COLOUR / shades.shape[1] ** 0.5)]
+        return grids.unit(torch.cat(parts, 1))
 
     @torch.no_grad()
     def initialise(self, features: Tensor, sizes: list[int]) -> None:
@@ -91,3 +107,9 @@ class Describer(nn.Module):
         rows = features.flatten(0, 2)[::5].float().cpu() * weights
         matrix, mean = whiten(rows, self.projection.out_features, _WHITENING_POWER)
         self.projection.load_state_dict({"weight": matrix * weights, "bias": -(matrix * mean).sum(1)})
+
+
+def _pooled(grid: Tensor, weights: Tensor) -> Tensor:
+    """[pictures, channels]: the mean of each picture's cells by `weights` [pictures, cells]."""
+    weights = weights[:, None] + 1e-3
+    return ((weights / weights.sum(-1, keepdim=True)) @ grid.flatten(1, 2))[:, 0]

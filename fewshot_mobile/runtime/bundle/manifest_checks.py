@@ -8,6 +8,7 @@ from fewshot_mobile.runtime.bundle import wiring
 from fewshot_mobile.runtime.bundle.manifest import FORMAT, Manifest
 from fewshot_mobile.runtime.finding import graphs as finder_graphs
 from fewshot_mobile.runtime.heads.registry import find_head
+from fewshot_mobile.runtime.naming import graphs as naming_graphs
 from fewshot_mobile.support.documents import parse_document, stays_inside
 from fewshot_mobile.support.errors import FsmError
 
@@ -27,6 +28,7 @@ def parse_manifest(text: bytes, where: Path) -> Manifest:
         wiring.check_backbone(manifest)
         _check_head(manifest)
         finder_graphs.check(manifest)
+        naming_graphs.check(manifest)
     except (ValueError, msgspec.ValidationError) as error:
         raise FsmError(f"{where} is damaged: {error}; {REMEDY}") from None
     return manifest

@@ -61,7 +61,7 @@ class Candidate:
 
 def candidates_in(heat_map: HeatMap) -> list[Candidate]:
     """Every object has at least one. The most promising come first."""
-    peaks = [_peaks(row, heat_map) for row in range(len(heat_map.heat))]
+    peaks = [peaks_of(row, heat_map) for row in range(len(heat_map.heat))]
     found = [next(each) for each in peaks]
     for count, runner_up in enumerate(heapq.merge(*peaks, key=lambda each: -each.heat)):
         if count >= WEAK_RUNNERS_UP and runner_up.heat < STRONG_HEAT:
@@ -84,7 +84,8 @@ def places_to_look(candidates: Sequence[Candidate]) -> list[Boxes]:
     return places
 
 
-def _peaks(row: int, heat_map: HeatMap) -> Iterator[Candidate]:
+def peaks_of(row: int, heat_map: HeatMap) -> Iterator[Candidate]:
+    """One object's candidates, hottest first. There is at least one."""
     all_heat = heat_map.heat[row]
     warm = np.flatnonzero(all_heat >= min(LEAST_HEAT, all_heat.max()))
     heat = all_heat[warm]

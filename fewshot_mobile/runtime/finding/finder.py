@@ -9,7 +9,7 @@ from PIL import Image
 
 from fewshot_mobile.runtime.bundle.manifest import Manifest
 from fewshot_mobile.runtime.finding import cutting, graphs
-from fewshot_mobile.runtime.finding.blocks import blocks_of
+from fewshot_mobile.runtime.finding.blocks import Block, blocks_of
 from fewshot_mobile.runtime.finding.boxes import Boxes, clipped, nesting, placed
 from fewshot_mobile.runtime.finding.candidates import LEAST_HEAT, Candidate, HeatMap, candidates_in, places_to_look
 from fewshot_mobile.runtime.finding.graphs import QUARTERS, Tensors
@@ -72,11 +72,10 @@ class Finder:
     def scan(self, tiles: Sequence[cutting.Tile], size: tuple[int, int]) -> HeatMap:
         heat, boxes = [], []
         for tile in tiles:
-            cells = self._cells(tile.pixels)
-            found = [(self._run(graphs.LOCATE, {**cells, **each.tensors}), each.objects) for each in self._sought]
-            heat.append(np.concatenate([outputs["heat"][:used] for outputs, used in found]))
-            boxes.append(placed(np.concatenate([outputs["boxes"][:used] for outputs, used in found]), tile.region))
-        return HeatMap(_finite(np.concatenate(heat, 1)), clipped(_finite(np.concatenate(boxes, 1)), size))
+            found = locate(self._run, self._cells(tile.pixels), self._sought)
+            heat.append(found.heat)
+            boxes.append(placed(found.boxes, tile.region))
+        return HeatMap(np.concatenate(heat, 1), clipped(np.concatenate(boxes, 1), size))
 
     def look(self, image: Image.Image, places: Sequence[Boxes]) -> list[Look]:
         looks = []
@@ -108,6 +107,14 @@ class Finder:
 
     def _cells(self, pixels: Pixels) -> Tensors:
         return self._run(graphs.CELLS, self._run("trunk", {"photo": pixels[None]}))
+
+
+def locate(run: RunGraph, cells: Tensors, blocks: Sequence[Block]) -> HeatMap:
+    """Of one picture. Its boxes are shares of that picture, and may pass its edges."""
+    found = [(run(graphs.LOCATE, {**cells, **each.tensors}), each.objects) for each in blocks]
+    heat = np.concatenate([outputs["heat"][:used] for outputs, used in found])
+    boxes = np.concatenate([outputs["boxes"][:used] for outputs, used in found])
+    return HeatMap(_finite(heat), _finite(boxes))
 
 
 def distinct(hits: Iterable[Hit]) -> list[Hit]:

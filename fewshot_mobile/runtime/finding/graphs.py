@@ -45,10 +45,10 @@ def check(manifest: Manifest) -> None:
     wiring.check_fed(cells, *manifest.graphs["trunk"].outputs)
     match cells.output_shapes, locate.input_shapes, locate.output_shapes:
         case (
-            {"subject": (1, 4), "quarters": (4, size)},
+            {"subject": (1, 4), "subject_view": (1, size), "quarters": (4, _), "portrait": (1, _)},
             {"views": _, "shares": (objects, views)},
             {"heat": (_, places)},
-        ) if views >= QUARTERS:
+        ) if views >= QUARTERS and cells.output_shapes["quarters"] == (QUARTERS, size):
             block = (TensorSpec("views", "float32", (views, size)), TensorSpec("shares", "float32", (objects, views)))
             wiring.check_fed(locate, *cells.outputs, *block)
             wiring.check_fed(verify, *cells.outputs, *block)

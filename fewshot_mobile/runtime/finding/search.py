@@ -12,6 +12,7 @@ from fewshot_mobile.runtime.heads.maths import sigmoid
 from fewshot_mobile.runtime.heads.protocol import RunGraph, State
 from fewshot_mobile.runtime.photos import videos
 from fewshot_mobile.runtime.photos.images import Decoded, PhotoSource, decode_photo
+from fewshot_mobile.runtime.photos.levelling import levelled
 from fewshot_mobile.runtime.results import Found, box_in_pixels
 from fewshot_mobile.support.errors import FsmError
 
@@ -52,8 +53,7 @@ class Search:
 
 
 def read_frame(photo: PhotoSource | Decoded) -> Decoded:
-    if isinstance(photo, Decoded):
-        return photo
     if isinstance(photo, str | os.PathLike) and videos.is_video(Path(photo)):
         raise FsmError(f"{os.fspath(photo)} is a video; use `recognizer.follow().watch(video)`, which gives times too")
-    return decode_photo(photo, FRAME_SIDE)
+    frame = photo if isinstance(photo, Decoded) else decode_photo(photo, FRAME_SIDE)
+    return Decoded(levelled(frame.image), frame.size)

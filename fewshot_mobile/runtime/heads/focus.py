@@ -9,20 +9,15 @@ A photo's features are whole [1, D], local [1, L, C], saliency [1, L] and balanc
 import math
 from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from fewshot_mobile.runtime.bundle.manifest import Manifest, Shapes
-from fewshot_mobile.runtime.heads.maths import (
-    DISTANCE_FLOOR,
-    TINY,
-    log_distance,
-    sigmoid,
-    softmax,
-    unit,
-    woodbury_basis,
-)
+from fewshot_mobile.runtime.heads import whitening
+from fewshot_mobile.runtime.heads.maths import DISTANCE_FLOOR, TINY, sigmoid, softmax, unit
 from fewshot_mobile.runtime.heads.protocol import ANY_SIZE, NONE, Array, Features, Head, Scores, Settings, State
+from fewshot_mobile.runtime.heads.whitening import RIDGE_FLOOR, inner
 
 # All that a port reads, and that `fewshot_mobile.runtime.head` offers.
 __all__ = [
@@ -51,7 +46,6 @@ __all__ = [
 KIND = "focus"
 
 ROUNDS = 2
-RIDGE_FLOOR = 1e-3
 SPREAD_PRIOR = 0.3
 SPREAD_FLOOR = 0.05
 EVIDENCE = ("bias", "whole", "local", "peak", "lead", "rival", "crowd", "spread", "scarcity", "objects")
@@ -70,8 +64,15 @@ SETTINGS = (
     "box_threshold",
     *(f"{rule}_{name}" for rule in ("match", "few") for name in EVIDENCE),
 )
-_ONE_THREAD = 1 << 18
-"""OpenBLAS does a product of up to so many multiplications on the calling thread."""
+
+
+class Comparison(NamedTuple):
+    """One photo against each row of a state: the objects, and then each photo of "none of these"."""
+
+    whole: Array  # [rows]: a log distance
+    local: Array  # [rows]: a log distance
+    peak: Array  # [rows]: how much the cells that were attended to resemble the template
+    similarity: Array  # [rows, L]
 
 
 class FocusHead(Head):
@@ -144,27 +145,34 @@ def fit(features: Sequence[Features], labels: Sequence[int], settings: Settings)
     for view, rows, extra in (("whole", unit(whole), others_whole), ("local", unit(pooled), others_pooled)):
         centres = means(rows)
         residuals = rows - centres[label_of]
-        basis = _whitening_basis(residuals, settings[f"{view}_ridge"])
-        centres = unit(np.vstack([centres, *extra]))
-        weights = centres - centres @ basis.T @ basis
+        basis = whitening.basis_of(residuals, settings[f"{view}_ridge"])  # Step 3
         state[f"{view}_basis"] = basis
-        state[f"{view}_weights"] = weights / np.sqrt(np.maximum((weights * centres).sum(1, keepdims=True), TINY))
+        state[f"{view}_weights"] = whitening.weights_of(unit(np.vstack([centres, *extra])), basis)
         if view == "local":
             scatter = means((residuals**2).sum(1, keepdims=True))[:, 0]
             state["spread"] = np.log(scatter + SPREAD_PRIOR / counts + SPREAD_FLOOR)
     return {name: np.ascontiguousarray(value, np.float32) for name, value in state.items()}
 
 
+def compare(state: Mapping[str, Array], features: Features, settings: Settings) -> Comparison:
+    """Steps 4 and 5, for one photo."""
+    cells = features["local"][0]
+    similarity = inner(state["templates"], cells)
+    attention = softmax(settings["ask_focus"] * similarity + features["saliency"])
+    return Comparison(
+        whole=whitening.distances(features["whole"], state["whole_basis"], state["whole_weights"]),
+        local=whitening.distances(inner(attention, cells.T), state["local_basis"], state["local_weights"]),
+        peak=(attention * similarity).sum(1),
+        similarity=similarity,
+    )
+
+
 def score(state: Mapping[str, Array], features: Features, settings: Settings) -> Scores:
     """Steps 4 to 7, for one photo."""
     counts = state["counts"]
-    local = features["local"][0]
     balance = features["balance"][0, 0]
     objects = len(counts)
-    similarity = _inner(state["templates"], local)  # [rows, L]
-    attention = softmax(settings["ask_focus"] * similarity + features["saliency"])
-    whole_distance = _log_distance(features["whole"], state["whole_basis"], state["whole_weights"])
-    local_distance = _log_distance(_inner(attention, local.T), state["local_basis"], state["local_weights"])
+    whole_distance, local_distance, peak, similarity = compare(state, features, settings)
     distance = balance * whole_distance + (1 - balance) * local_distance
     distance[:objects] -= settings["unevenness"] * np.log1p(1 / counts)
     distance[objects:] -= settings["unevenness"] * np.log(2)
@@ -176,7 +184,7 @@ def score(state: Mapping[str, Array], features: Features, settings: Settings) ->
         "bias": 1.0,
         "whole": whole_distance[:objects],
         "local": local_distance[:objects],
-        "peak": (attention * similarity).sum(1)[:objects],
+        "peak": peak[:objects],
         "lead": np.maximum(np.sort(distance)[:2][-1] - distance, 0),
         "rival": _rival(distance) - distance,
         "crowd": (distance.sum() - objects * distance) / max(objects - 1, 1),
@@ -186,38 +194,13 @@ def score(state: Mapping[str, Array], features: Features, settings: Settings) ->
     }
     odds = sum((settings[f"match_{name}"] + settings[f"few_{name}"] / objects) * evidence[name] for name in EVIDENCE)
     match = sigmoid(np.asarray(odds))
-    if len(to_none):
-        match *= sigmoid(settings["veto"] * (to_none.min() - distance))
-    return Scores(probabilities, match, _boxes(similarity[:objects], settings["box_threshold"]))
-
-
-def _inner(rows: Array, others: Array) -> Array:
-    """`rows @ others.T`, in pieces too small to wake BLAS's threads.
-
-    Once woken they spin for tens of milliseconds, on cores that the next photo's graphs need.
-    """
-    step = max(_ONE_THREAD // rows.size, 1)
-    if step >= len(others):
-        return rows @ others.T
-    return np.hstack([rows @ others[start : start + step].T for start in range(0, len(others), step)])
+    kept = sigmoid(settings["veto"] * (to_none.min() - distance)) if len(to_none) else np.ones_like(match)
+    return Scores(probabilities, match * kept, _boxes(similarity[:objects], settings["box_threshold"]), kept)
 
 
 def _pool(photo: Features, logits: Array) -> Array:
     pooled: Array = softmax(logits + photo["saliency"][0]) @ photo["local"][0]
     return pooled
-
-
-def _whitening_basis(residuals: Array, ridge: float) -> Array:
-    """Step 3: B such that I - B'B is proportional to the inverse of the ridged scatter (Woodbury)."""
-    rows: Array = residuals.astype(np.float64)
-    shrinkage = ridge * (rows**2).sum() / len(rows) + RIDGE_FLOOR
-    return woodbury_basis(rows, shrinkage).astype(np.float32)
-
-
-def _log_distance(queries: Array, basis: Array, weights: Array) -> Array:
-    """Step 5. `queries` has one row, or one for each row of `weights`."""
-    length = np.sqrt(np.maximum((queries**2).sum(1) - (_inner(queries, basis) ** 2).sum(1), TINY))
-    return log_distance((queries * weights).sum(1) / length)
 
 
 def _rival(distance: Array) -> Array:

@@ -31,6 +31,7 @@ class Scores:
     probabilities: Array  # [objects], summing to 1
     match: Array  # [objects], each 0 to 1 on its own
     boxes: Array | None  # [objects, 4]: x, y, width and height as shares of the photo, if the head locates
+    kept: Array | None = None  # [objects]: the share of the match that photos of "none of these" have left
 
 
 def _no_graphs(graph: str, tensors: Mapping[str, NDArray[Any]]) -> Mapping[str, NDArray[Any]]:

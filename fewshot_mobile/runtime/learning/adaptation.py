@@ -23,21 +23,24 @@ class Adaptation:
     film: Floats | None
     head: State
     finder: State = field(default_factory=dict)
+    gallery: State = field(default_factory=dict)
 
     def encode(self) -> bytes:
-        tensors = _prefixed("head", self.head) | _prefixed("finder", self.finder)
+        tensors = _prefixed("head", self.head) | _prefixed("finder", self.finder) | _prefixed("gallery", self.gallery)
         if self.film is not None:
             tensors["film"] = self.film
         return safetensors.numpy.save({name: np.array(value, np.float32, order="C") for name, value in tensors.items()})
 
     @classmethod
-    def decode(cls, data: bytes, *, film: tuple[int, ...] | None, head: Shapes, finder: Shapes) -> Self | None:
+    def decode(
+        cls, data: bytes, *, film: tuple[int, ...] | None, head: Shapes, finder: Shapes, gallery: Shapes
+    ) -> Self | None:
         """None unless the file has sane tensors of these shapes. Any others in it are passed over."""
         try:
             tensors = safetensors.numpy.load(data)
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
             return None
-        shapes = _prefixed("head", head) | _prefixed("finder", finder)
+        shapes = _prefixed("head", head) | _prefixed("finder", finder) | _prefixed("gallery", gallery)
         if film is not None:
             shapes["film"] = film
         if not all(name in tensors and _fits(tensors[name], shape) for name, shape in shapes.items()):
@@ -46,6 +49,7 @@ class Adaptation:
             film=None if film is None else tensors["film"],
             head={name: tensors[f"head.{name}"] for name in head},
             finder={name: tensors[f"finder.{name}"] for name in finder},
+            gallery={name: tensors[f"gallery.{name}"] for name in gallery},
         )
 
 

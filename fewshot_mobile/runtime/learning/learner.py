@@ -1,9 +1,10 @@
 """Runs a bundle's graphs and its head: a teaching set gives an adaptation, and an adaptation answers a photo."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from PIL import Image
 
 from fewshot_mobile.runtime.bundle.opening import Bundle, Tensors
 from fewshot_mobile.runtime.finding.views import ViewMaker
@@ -14,7 +15,10 @@ from fewshot_mobile.runtime.learning.adapters import ADAPTERS
 from fewshot_mobile.runtime.learning.spooled_tensors import Floats, SpooledTensors, new_spool
 from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
 from fewshot_mobile.runtime.learning.trunk import Trunk, TrunkOutputs
-from fewshot_mobile.runtime.photos.images import Pixels
+from fewshot_mobile.runtime.naming import gallery
+from fewshot_mobile.runtime.naming.graphs import JUDGE
+from fewshot_mobile.runtime.naming.namer import Namer
+from fewshot_mobile.runtime.photos.images import Pixels, prepare
 from fewshot_mobile.runtime.results import Progress, no_progress
 from fewshot_mobile.support.errors import FsmError
 
@@ -40,6 +44,7 @@ class Learner:
         self.adapter = ADAPTERS[bundle.manifest.adapter](bundle, self.trunk)
         self.head = head_of(bundle.manifest, bundle.run)
         self._view_maker = ViewMaker(bundle.manifest, bundle.run, self.trunk) if bundle.manifest.finder else None
+        self.namer = Namer(bundle.manifest, bundle.run) if JUDGE in bundle.manifest.graphs else None
 
     def keep_only(self, keys: Collection[str]) -> None:
         """Drops what was computed from any other photo."""
@@ -64,7 +69,14 @@ class Learner:
             progress("Learning", done, len(teaching_set.photos))
         return DescribedSet(teaching_set, film, features)
 
+    def adapt(self, described: DescribedSet, progress: Progress = no_progress) -> Adaptation:
+        """All that `name` and a finder need."""
+        finder = self.finder_state(described.teaching_set, progress)
+        portraits = gallery.fit(finder, len(described.teaching_set.names)) if self.namer else {}
+        return replace(self.fit(described), finder=finder, gallery=portraits)
+
     def fit(self, described: DescribedSet) -> Adaptation:
+        """Only the head, which is all that `answer` needs."""
         try:
             with np.errstate(all="ignore"):
                 state = self.head.fit(described.features, described.teaching_set.labels)
@@ -82,21 +94,32 @@ class Learner:
     def restore(self, data: bytes, objects: int, none_photos: int) -> Adaptation | None:
         """A stored adaptation, or None unless it is what this bundle and head give for so many objects."""
         classifier = self.bundle.manifest.graphs["classifier"]
+        finder = self._view_maker.state_shapes(objects, none_photos) if self._view_maker else {}
         adaptation = Adaptation.decode(
             data,
             film=classifier.input_shapes.get("film"),
             head=self.head.state_shapes(classifier.output_shapes, objects, none_photos),
-            finder=self._view_maker.state_shapes(objects, none_photos) if self._view_maker else {},
+            finder=finder,
+            gallery=gallery.state_shapes(finder, objects) if self.namer else {},
         )
         if adaptation is None or not self.head.accepts(adaptation.head):
             return None
         return adaptation if self._view_maker is None or self._view_maker.accepts(adaptation.finder) else None
 
-    def answer(self, adaptation: Adaptation, frames: Iterable[Pixels]) -> Scores:
-        """`frames` is one photo, or a video's frames with the sharpest first. The head takes those that it wants."""
-        features = (self._classify(self.trunk.run(pixels), adaptation.film) for pixels in frames)
+    def name(self, adaptation: Adaptation, frames: Sequence[Image.Image]) -> Scores:
+        """The bundle's best answer. `frames` is one photo, or a video's frames with the sharpest first."""
+        if self.namer is None:
+            return self.answer(adaptation, (prepare(frame, self.bundle.manifest.photo.size) for frame in frames))
         with np.errstate(all="ignore"):
-            scores = self.head.score(adaptation.head, self.head.pool(features))
+            return self._checked(self.namer.name(adaptation, frames[0]))
+
+    def answer(self, adaptation: Adaptation, frames: Iterable[Pixels]) -> Scores:
+        """The head's own answer, with no closer look. It takes those of the frames that it wants."""
+        features = (self._classify(self.trunk.run(self.trunk.levelled(each)), adaptation.film) for each in frames)
+        with np.errstate(all="ignore"):
+            return self._checked(self.head.score(adaptation.head, self.head.pool(features)))
+
+    def _checked(self, scores: Scores) -> Scores:
         self._check_finite(part for part in (scores.probabilities, scores.match, scores.boxes) if part is not None)
         return scores
 

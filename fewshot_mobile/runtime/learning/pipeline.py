@@ -1,6 +1,6 @@
-"""The one way through learning: describe the teaching set, refine if asked, fit, make the finder's views, review."""
+"""The one way through learning: describe the teaching set, refine if asked, adapt, review."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fewshot_mobile.runtime.coaching import coach
 from fewshot_mobile.runtime.coaching.review import held_out_scores
@@ -22,8 +22,7 @@ class Outcome:
 def learn(learner: Learner, teaching_set: TeachingSet, progress: Progress, *, refine: bool) -> Outcome:
     amortized = learner.describe(teaching_set, progress)
     refined = refining.refine(learner, amortized, progress) if refine else None
-    adaptation = learner.fit(refined or amortized)
-    adaptation = replace(adaptation, finder=learner.finder_state(teaching_set, progress))
+    adaptation = learner.adapt(refined or amortized, progress)
     # From the amortized features, since refining has seen the photos that a review holds out.
     advice = _review(learner.head, amortized)
     return Outcome(adaptation, refined is not None, advice)

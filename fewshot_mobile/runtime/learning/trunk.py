@@ -7,6 +7,7 @@ from fewshot_mobile.runtime.bundle.opening import Bundle
 from fewshot_mobile.runtime.learning.spooled_tensors import Floats, SpooledTensors, new_spool
 from fewshot_mobile.runtime.learning.teaching_set import TeachingPhoto
 from fewshot_mobile.runtime.photos.images import Pixels, prepare
+from fewshot_mobile.runtime.photos.levelling import levelled_pixels
 from fewshot_mobile.support.prefetch import prefetched
 from fewshot_mobile.support.spool import Spool
 
@@ -32,10 +33,14 @@ class Trunk:
         """Keeps nothing, so any thread may call it."""
         return self._bundle.run("trunk", {"photo": pixels[None]})
 
+    def levelled(self, pixels: Pixels) -> Pixels:
+        """A whole photo, as this bundle sees it."""
+        return levelled_pixels(pixels) if self._bundle.manifest.finder else pixels
+
     def run_and_keep(self, key: str, pixels: Pixels) -> TrunkOutputs:
         if key in self._kept:
             return self._kept[key]
-        outputs = self.run(pixels)
+        outputs = self.run(self.levelled(pixels))
         if len(self._kept) < self._room:
             self._kept[key] = SpooledTensors(self._spool, key, outputs)
         return outputs

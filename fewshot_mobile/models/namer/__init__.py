@@ -1,0 +1,1 @@
+"""A finder that also names by a closer look."""

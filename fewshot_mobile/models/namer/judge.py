@@ -1,0 +1,105 @@
+"""Weighs what the head and the finder say of one place: which taught thing is it, and is it any of them?"""
+
+import torch
+from torch import Tensor, nn
+
+from fewshot_mobile.models.finder import grids
+from fewshot_mobile.runtime.naming.graphs import EVIDENCE
+
+_LIKENESSES = {
+    # The usual value, the size of a telling change, and the starting weight.
+    "whole": (-0.7, -0.4, 0.6),
+    "local": (-0.7, -0.4, 2.5),
+    "peak": (0.35, 0.15, 0.0),
+    "portrait": (-1.3, -0.6, 2.0),
+    "nearest": (-1.5, -0.6, 0.5),
+    "odds": (0.0, 4.0, 0.5),
+    "heat": (0.0, 3.0, 0.0),
+    "best_heat": (0.0, 3.0, 0.0),
+}
+_TRAITS = 4
+_SETTING = 5
+_HIDDEN = 16
+_ABSENT = -60.0
+_LONGEST_LEAD = 12.0
+STARTING_RULE = {"temperature": 1.0, "slope": 1.0, "bias": 0.0, "few": 0.0, "many": 0.0}
+"""What calibration sets."""
+
+
+class Judge(nn.Module):
+    usual: Tensor
+    change: Tensor
+    rule: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        usual, change, weights = torch.tensor(list(_LIKENESSES.values())).T
+        self.register_buffer("usual", usual.clone(), persistent=False)
+        self.register_buffer("change", change.clone(), persistent=False)
+        self.register_buffer("rule", torch.tensor(list(STARTING_RULE.values())))
+        self.trust = nn.Linear(_SETTING, len(_LIKENESSES) + _TRAITS)
+        inputs = 3 * len(_LIKENESSES) + _TRAITS + _SETTING + 1
+        self.known = nn.Linear(inputs, 1)
+        self.correction = grids.small_network(inputs, _HIDDEN, 1)
+        with torch.no_grad():
+            for parameter in (*self.trust.parameters(), *self.known.parameters()):
+                parameter.zero_()
+            self.trust.bias[: len(weights)] = weights
+            self.known.weight[0, : len(weights)] = weights / 3
+
+    def forward(self, evidence: Tensor) -> tuple[Tensor, Tensor]:
+        """[looks, rows, EVIDENCE] -> the logits of the scores and of the matches, both [looks, rows]."""
+        logits, certainty = self.uncalibrated(evidence)
+        temperature, slope, bias, few, many = (self.rule[place : place + 1] for place in range(len(STARTING_RULE)))
+        objects = _column(evidence, "objects")[:, :1].clamp_min(1)
+        return temperature * logits, slope * (certainty + bias + few / objects + many * objects.log())
+
+    def uncalibrated(self, evidence: Tensor) -> tuple[Tensor, Tensor]:
+        present = _column(evidence, "present")
+        likeness = (torch.stack([_column(evidence, name) for name in _LIKENESSES], -1) - self.usual) / self.change
+        traits = _traits(evidence)
+        setting = _setting(evidence)
+        logits = (torch.cat([likeness, traits], -1) * self.trust(setting)[:, None]).sum(-1) + _ABSENT * (1 - present)
+
+        others = present[:, None] * (1 - torch.eye(present.shape[1], device=present.device))  # [looks, rows, rows]
+        has_rivals = others.amax(-1, keepdim=True)
+        rivals = (logits[:, None] + _ABSENT * (1 - others)).softmax(-1)
+        crowd = others / others.sum(-1, keepdim=True).clamp_min(1)
+        lead = (logits[..., None] - rivals @ logits[..., None]).clamp(-_LONGEST_LEAD, _LONGEST_LEAD) / 4
+        compared = has_rivals * torch.cat([likeness - rivals @ likeness, likeness - crowd @ likeness, lead], -1)
+        inputs = torch.cat([likeness, compared, traits, setting[:, None].repeat(1, present.shape[1], 1)], -1)
+        known = (self.known(inputs) + self.correction(inputs))[..., 0].clamp(-15.0, 15.0)
+
+        # The odds that it is this object: of being a taught thing at all, and of no rival being the one.
+        against = (others * (logits[:, None] - logits[..., None]).clamp_max(30.0).exp()).sum(-1)
+        return logits, -(against + (1 + against) * (-known).exp()).log()
+
+
+def _column(evidence: Tensor, name: str) -> Tensor:
+    return evidence[..., EVIDENCE.index(name)]
+
+
+def _traits(evidence: Tensor) -> Tensor:
+    """[looks, rows, _TRAITS]: of each object as it was taught, whatever the photo."""
+    traits = [
+        2 / _column(evidence, "photos").clamp_min(1) - 1,
+        2 * (_column(evidence, "spread") + 1.2),
+        2 * (_column(evidence, "portrait_spread") + 2),
+        2 * (_column(evidence, "neighbour") + 1),
+    ]
+    return torch.stack(traits, -1)
+
+
+def _setting(evidence: Tensor) -> Tensor:
+    """[looks, _SETTING]: of the task and of the place."""
+    first = evidence[:, 0]
+    present = _column(evidence, "present")
+    objects = _column(first, "objects").clamp_min(1)
+    setting = [
+        4 * (_column(first, "balance") - 0.4),
+        2 * (present / _column(evidence, "photos").clamp_min(1)).sum(1) / present.sum(1).clamp_min(1) - 1,
+        1 / objects,
+        objects.log() / 2 - 1,
+        3 * (_column(first, "area").clamp_min(1e-4).sqrt() - 0.5),
+    ]
+    return torch.stack(setting, -1)

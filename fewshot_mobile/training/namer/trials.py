@@ -1,0 +1,131 @@
+"""Runs the runtime's own naming on an episode, and keeps the evidence that the judge would be given."""
+
+import hashlib
+import math
+import random
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor
+
+from fewshot_mobile.data.episodes import Episode
+from fewshot_mobile.data.imageset import Photo
+from fewshot_mobile.models.in_memory import InMemoryBundle
+from fewshot_mobile.models.namer.model import NamerModel
+from fewshot_mobile.runtime.bundle.opening import Tensors
+from fewshot_mobile.runtime.finding.boxes import middle
+from fewshot_mobile.runtime.finding.graphs import CELLS
+from fewshot_mobile.runtime.learning.learner import Learner
+from fewshot_mobile.runtime.learning.teaching_set import TeachingPhoto, TeachingSet
+from fewshot_mobile.runtime.photos.copies import SHORT_SIDE
+from fewshot_mobile.support.disk_cache import DiskCache
+from fewshot_mobile.training.namer.questions import Question, questions_of
+
+REVISION = 1
+"""Raise it whenever an episode would give other evidence, since trials are cached."""
+FEWEST_CLASSES = 6
+TAUGHT_SHARE = 0.75
+NOT_TAUGHT = -1
+PASSED_OVER = -2
+_CALLS_KEPT = 1500
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Closer looks, and the truth about each."""
+
+    evidence: Tensor  # [looks, rows, EVIDENCE]
+    truth: Tensor  # [looks]: the right row, `NOT_TAUGHT`, or `PASSED_OVER` if the right object has no row
+    kind: Tensor  # [looks]: of the question
+    question: Tensor  # [looks]: the looks at one photo, under one profile, share it
+
+    @staticmethod
+    def joined(parts: Sequence["Cases"]) -> "Cases":
+        starts = np.cumsum([0, *(int(part.question.max()) + 1 for part in parts)])
+        columns = {field.name: torch.cat([getattr(part, field.name) for part in parts]) for field in fields(Cases)}
+        numbered = [part.question + start for part, start in zip(parts, starts, strict=False)]
+        return Cases(**columns | {"question": torch.cat(numbered)})
+
+
+class Trials:
+    """An episode's cases are the same whenever they are asked for."""
+
+    def __init__(self, model: NamerModel, backdrops: Sequence[Photo], rooms: Sequence[Photo], disk: DiskCache) -> None:
+        self._bundle = _RememberingBundle(model)
+        self._backdrops = backdrops
+        self._rooms = rooms
+        self._disk = disk
+        witnesses = {name: value for name, value in model.trained_state().items() if not name.startswith("judge.")}
+        places = [photo.key() for photo in (*backdrops, *rooms)]
+        self._salt = f"{REVISION} {model.pretrained.sha256()} {hashlib.sha256(save(witnesses)).hexdigest()} {places}"
+
+    def __call__(self, episode: Episode, seed: str) -> Cases:
+        photos = [photo.key() for photo in (*episode.context, *episode.targets)]
+        name = hashlib.sha256(f"{self._salt} {seed} {photos}".encode(errors="replace")).hexdigest()
+        try:
+            return Cases(**load(self._disk.read(name)))
+        except (OSError, SafetensorError):
+            cases = Cases.joined(list(self._run(episode, random.Random(seed))))
+            self._disk.write(name, save(vars(cases)))
+            return cases
+
+    def _run(self, episode: Episode, rng: random.Random) -> Iterator[Cases]:
+        """The same questions are put to the whole profile, and to one of only its first few objects."""
+        classes = max(episode.context_labels) + 1
+        taught = max(int(TAUGHT_SHARE * _log_uniform(min(FEWEST_CLASSES, classes), classes, rng)), 1)
+        questions = questions_of(episode, taught, self._backdrops, self._rooms, rng)
+        photos = [
+            TeachingPhoto(photo.key(), label, cache(partial(photo.open, SHORT_SIDE)))
+            for photo, label in zip(episode.context, episode.context_labels, strict=True)
+            if label < taught
+        ]
+        learner = Learner(self._bundle)
+        for objects in sorted({taught, int(_log_uniform(1, max(taught / 2, 1), rng))}, reverse=True):
+            own = tuple(photo for photo in photos if photo.label < objects)
+            adaptation = learner.adapt(learner.describe(TeachingSet(tuple(map(str, range(objects))), own)))
+            for question in questions:
+                assert learner.namer is not None
+                _, looks = learner.namer.examine(adaptation, question.image)
+                truths = [_truth(question, look.boxes[0], look.shortlist.tolist(), objects) for look in looks]
+                yield Cases(
+                    evidence=torch.from_numpy(np.stack([look.evidence for look in looks])),
+                    truth=torch.tensor(truths),
+                    kind=torch.full([len(looks)], int(question.kind)),
+                    question=torch.zeros(len(looks), dtype=torch.long),
+                )
+
+
+def _truth(question: Question, box: NDArray[Any], shortlist: list[int], objects: int) -> int:
+    label = question.labels[int(middle(box)[0] > 0.5)]
+    if not 0 <= label < objects:
+        return NOT_TAUGHT
+    return shortlist.index(label) if label in shortlist else PASSED_OVER
+
+
+def _log_uniform(low: float, high: float, rng: random.Random) -> float:
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+class _RememberingBundle(InMemoryBundle):
+    """Episodes share photos, and the two profiles of a trial share most crops."""
+
+    def __init__(self, model: NamerModel) -> None:
+        super().__init__(model)
+        self._calls: OrderedDict[tuple[str, bytes], Tensors] = OrderedDict()
+
+    def run(self, graph_name: str, tensors: Mapping[str, NDArray[Any]]) -> Tensors:
+        if graph_name not in ("trunk", CELLS):
+            return super().run(graph_name, tensors)
+        key = graph_name, hashlib.sha256(tensors["photo" if graph_name == "trunk" else "maps"].tobytes()).digest()
+        self._calls[key] = self._calls.pop(key, None) or super().run(graph_name, tensors)
+        if len(self._calls) > _CALLS_KEPT:
+            self._calls.popitem(last=False)
+        return self._calls[key]
