@@ -15,6 +15,7 @@ from fewshot_mobile.models.classifier import AnyClassifier, as_classifier
 from fewshot_mobile.models.credits import credits_in
 from fewshot_mobile.models.focus.model import as_focus
 from fewshot_mobile.models.graphs import BundlePlan
+from fewshot_mobile.models.in_memory import InMemoryBundle
 from fewshot_mobile.models.store import StoredModel
 from fewshot_mobile.runtime.bundle.manifest import (
     MANIFEST_NAME,
@@ -103,7 +104,7 @@ def _contents(
         raise FsmError('int8 needs a model whose kind is "focus" or "finder"; leave that option out')
     golden = golden_vectors(model)
     if plan.finder:
-        golden |= finding_vectors(model, golden)
+        golden |= finding_vectors(InMemoryBundle(model), golden)
     samples: list[Tensors] = []
     if precision == "int8":
         golden |= trial_vectors(model)

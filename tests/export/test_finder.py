@@ -12,8 +12,10 @@ from safetensors.numpy import load_file, save_file
 
 from fewshot_mobile.runtime.bundle.opening import Bundle
 from fewshot_mobile.runtime.finding.graphs import CELLS, LOCATE, VERIFY
+from fewshot_mobile.runtime.photos.levelling import levelled_pixels
 from fewshot_mobile.support.errors import FsmError
 from fsm_export.checks.finding import check_finding
+from fsm_export.checks.finding_task import teach
 from fsm_export.checks.verify import verify_bundle
 from tests.export.commands import assert_sound, reseal
 from tests.export.optional import coremltools_or_skip
@@ -100,10 +102,29 @@ def test_a_wrong_setting_fails_the_check_of_the_loop(bundle, setting):
     assert failures(bundle).keys() == {LOOP}
 
 
-@pytest.mark.parametrize("name", ["find.subjects", "find.state.views", "find.scan.heat", "find.look.boxes"])
+@pytest.mark.parametrize(
+    "name",
+    ["guess.subject", "guess.subject_view", "seek.heat", "state.views", "state.portraits", "scan.heat", "look.boxes"],
+)
 def test_each_stage_of_finding_is_compared(bundle, name):
-    change_golden(bundle, lambda golden: np.multiply(golden[name], 1.2, out=golden[name]))
+    change_golden(bundle, lambda golden: np.multiply(golden[f"find.{name}"], 1.2, out=golden[f"find.{name}"]))
     assert FINDING in failures(bundle)
+
+
+@pytest.mark.parametrize("name", ["find.level.after", "find.subjects"])
+def test_what_the_host_decides_in_teaching_is_compared(bundle, name):
+    def change(golden):
+        golden[name][2].flat[0] += 1
+
+    change_golden(bundle, change)
+    assert failures(bundle) == {LOOP: name}
+
+
+def test_levelling_leaves_the_photos_of_the_heads_task_as_they_are(original):
+    golden = load_file(original / "golden.safetensors")
+    for photo in (*golden["teach.photos"], *golden["ask.photos"]):
+        assert np.array_equal(levelled_pixels(photo), photo)
+    assert not all(np.array_equal(levelled_pixels(photo), photo) for photo in golden["find.photos"])
 
 
 def test_a_missing_golden_vector_is_named(bundle):
@@ -122,9 +143,10 @@ def test_errors_within_the_limit_do_not_send_the_search_another_way(original):
             outputs[name] = outputs[name] * rng.normal(1, 0.006, outputs[name].shape).astype(np.float32)
         return outputs
 
-    check = check_finding("noisy", noisy, bundle.manifest, load_file(original / "golden.safetensors"))
+    golden = load_file(original / "golden.safetensors")
+    check = check_finding("noisy", noisy, bundle.manifest, golden, teach(noisy, bundle.manifest, golden))
     assert check.passed, check
-    assert check.errors["find.subjects"] > 3e-3 > check.errors["find.state.views"]
+    assert check.errors["find.guess.subject"] > 3e-3 > check.errors["find.state.views"]
 
 
 def test_a_bundle_without_a_finder_says_nothing_of_one(tiny_model, tiny_bundle, tmp_path, monkeypatch):

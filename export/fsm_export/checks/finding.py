@@ -1,13 +1,11 @@
 """Measures how far a bundle's finder is from PyTorch's: each graph alone, then all together, then the host's loop."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from fewshot_mobile.runtime.bundle.manifest import Manifest
 from fewshot_mobile.runtime.finding.graphs import CELLS, LOCATE, VERIFY
 from fsm_export.checks import finding_task as task
+from fsm_export.checks.guiding import blank_graphs
 from fsm_export.checks.parity import (
     HEAD_TOLERANCE,
     TOLERANCES,
@@ -15,12 +13,13 @@ from fsm_export.checks.parity import (
     RunGraph,
     Tensors,
     extreme_photos,
+    largest_difference,
     relative_error,
     through_trunk,
 )
 
-HITS = "find.hits."
-LOGITS = ("find.scan.heat", "find.look.odds")
+DECIDED_BY_THE_HOST = ("find.level.", "find.subjects", "find.state.counts", "find.hits.")
+LOGITS = ("find.seek.heat", "find.scan.heat", "find.look.odds")
 LOGIT_SCALE = 4.0
 """A logit near zero is no more exact than a large one, so each counts as at least this large, on average."""
 
@@ -35,12 +34,10 @@ def check_finder_graphs(name: str, run: RunGraph, manifest: Manifest, golden: Te
     ]
 
 
-def check_finding(name: str, run: RunGraph, manifest: Manifest, golden: Tensors) -> Check:
-    """From photos to heat maps and closer looks, with the bundle's own views, so errors that add up are seen."""
-    taught = task.teach(run, manifest, golden)
-    searched = task.search(run, manifest, golden, taught)
-    found = task.subjects(run, manifest, golden) | taught | searched
-    errors = _errors({key: value for key, value in found.items() if not key.startswith(HITS)}, golden)
+def check_finding(name: str, run: RunGraph, manifest: Manifest, golden: Tensors, taught: Tensors) -> Check:
+    """From photos to heat maps and closer looks. `taught` is the bundle's own, so errors that add up are seen."""
+    found = {**taught, **task.search(run, manifest, golden, taught)}
+    errors = _errors({key: value for key, value in found.items() if not key.startswith(DECIDED_BY_THE_HOST)}, golden)
     for kind, photo in extreme_photos(manifest.photo.size).items():
         cells = run(CELLS, through_trunk(run, manifest, photo))
         outputs = [*cells.values(), *task.matching(run, manifest, cells, golden).values()]
@@ -50,13 +47,11 @@ def check_finding(name: str, run: RunGraph, manifest: Manifest, golden: Tensors)
 
 
 def check_loop(manifest: Manifest, golden: Tensors) -> Check:
-    """The host's loop, with the manifest's settings, on the golden outputs of the graphs."""
-
-    def blank(graph: str, tensors: Tensors) -> Tensors:
-        return {name: np.zeros(shape, np.float32) for name, shape in manifest.graphs[graph].output_shapes.items()}
-
-    found = task.search(blank, manifest, golden, taught=golden)
-    errors = {key: _largest_difference(value, golden[key]) for key, value in found.items() if key.startswith(HITS)}
+    """The host's teaching and search, with the manifest's settings, on the golden outputs of the graphs."""
+    blank = blank_graphs(manifest)
+    found = task.level(golden) | task.teach(blank, manifest, golden) | task.search(blank, manifest, golden, golden)
+    decided = [key for key in found if key.startswith(DECIDED_BY_THE_HOST)]
+    errors = {key: largest_difference(found[key], golden[key]) for key in decided}
     return Check("The finder's loop", errors, HEAD_TOLERANCE)
 
 
@@ -64,7 +59,3 @@ def _errors(found: Tensors, golden: Tensors) -> dict[str, float]:
     return {
         key: relative_error(value, golden[key], LOGIT_SCALE if key in LOGITS else 0) for key, value in found.items()
     }
-
-
-def _largest_difference(found: NDArray[Any], expected: NDArray[Any]) -> float:
-    return float(np.abs(found - expected).max()) if found.shape == expected.shape else float("inf")

@@ -56,6 +56,10 @@ def relative_error(found: NDArray[Any], expected: NDArray[Any], least_size: floa
     return float(np.linalg.norm(found - wanted) / scale)
 
 
+def largest_difference(found: NDArray[Any], expected: NDArray[Any]) -> float:
+    return float(np.abs(found - expected.astype(np.float64)).max()) if found.shape == expected.shape else float("inf")
+
+
 def through_trunk(run: RunGraph, manifest: Manifest, photo: NDArray[np.uint8]) -> Tensors:
     return run("trunk", {"photo": prepare(Image.fromarray(photo), manifest.photo.size)[None]})
 

@@ -13,6 +13,7 @@ from fewshot_mobile.runtime.bundle.manifest_checks import REMEDY
 from fewshot_mobile.runtime.bundle.opening import Bundle, read_manifest
 from fewshot_mobile.runtime.learning import film_descent
 from fewshot_mobile.support.errors import FsmError
+from fsm_export.checks import finding_task
 from fsm_export.checks.finding import check_finder_graphs, check_finding, check_loop
 from fsm_export.checks.parity import Check, RunGraph, check_gradient, check_graphs, check_head
 from fsm_export.checks.trial import Agreement, check_answers
@@ -47,7 +48,8 @@ def verify_bundle(folder: Path) -> list[Check | Agreement]:
             checks.append(check_gradient(name, run, manifest, golden))
         if manifest.finder:
             checks += check_finder_graphs(name, run, manifest, golden)
-            checks.append(check_finding(name, run, manifest, golden))
+            taught = finding_task.teach(run, manifest, golden)
+            checks.append(check_finding(name, run, manifest, golden, taught))
     checks.append(check_head(manifest, golden))
     if manifest.finder:
         checks.append(check_loop(manifest, golden))

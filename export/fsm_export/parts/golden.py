@@ -12,6 +12,7 @@ from fewshot_mobile.models.classifier import AnyClassifier
 from fewshot_mobile.models.graphs import GoldenTask
 from fewshot_mobile.runtime.heads.focus import NONE
 from fewshot_mobile.runtime.photos.images import prepare
+from fewshot_mobile.runtime.photos.levelling import levelled_pixels
 from fsm_export.checks.trial import pack, unpack
 
 GOLDEN_NAME = "golden.safetensors"
@@ -31,6 +32,9 @@ Golden = dict[str, NDArray[Any]]
 def golden_vectors(model: AnyClassifier) -> Golden:
     teach = pictures(TEACH)
     ask = pictures(ASK)
+    if model.bundle_plan().finder:  # So that the head's task is the same whether or not a port levels its photos.
+        teach = np.stack([levelled_pixels(photo) for photo in teach])
+        ask = np.stack([levelled_pixels(photo) for photo in ask])
     task = GoldenTask(resized(teach, model.config.size), torch.tensor(LABELS), resized(ask, model.config.size))
     tensors = {
         "teach.photos": torch.from_numpy(teach),

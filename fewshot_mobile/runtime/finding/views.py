@@ -59,11 +59,7 @@ class ViewMaker:
 
         `portraits` has a row for every four views.
         """
-        by_label: dict[int, list[TeachingPhoto]] = {}
-        for photo in teaching_set.photos:
-            by_label.setdefault(photo.label, []).append(photo)
-        rows = [self._crops(by_label[label][: self._most_photos]) for label in range(len(teaching_set.names))]
-        rows += [self._crops([photo])[:1] for photo in by_label.get(NONE, [])[:MOST_PHOTOS]]
+        rows = [self._crops(photos) for photos in self.rows_of(teaching_set)]
         crops = [crop for row in rows for crop in row]
         self._describe(crops, progress)
         views, portraits = zip(*(self._kept[crop.key] for crop in crops), strict=True)
@@ -72,6 +68,14 @@ class ViewMaker:
             "portraits": np.concatenate(portraits),
             "counts": np.array([graphs.QUARTERS * len(row) for row in rows], np.float32),
         }
+
+    def rows_of(self, teaching_set: TeachingSet) -> list[list[TeachingPhoto]]:
+        """The photos that take part, for each row of the state."""
+        by_label: dict[int, list[TeachingPhoto]] = {}
+        for photo in teaching_set.photos:
+            by_label.setdefault(photo.label, []).append(photo)
+        objects = [by_label[label][: self._most_photos] for label in range(len(teaching_set.names))]
+        return objects + [[photo] for photo in by_label.get(NONE, [])[:MOST_PHOTOS]]
 
     def state_shapes(self, objects: int, none_photos: int) -> Shapes:
         return {
@@ -86,8 +90,10 @@ class ViewMaker:
         return bool(are_sane.all() and counts.sum() == len(state["views"]) == graphs.QUARTERS * len(state["portraits"]))
 
     def _crops(self, photos: Sequence[TeachingPhoto]) -> list[_Crop]:
-        """Of one object."""
+        """Of one row."""
         subjects = list(zip(photos, self.subjects.of(photos), strict=True))
+        if photos[0].label == NONE:
+            return [_Crop(*subjects[0], 0.0)]
         if len(photos) > 2:
             return [_Crop(*each, angle) for each, angle in zip(subjects, itertools.cycle(_ANGLES_IN_TURN))]
         angles = _ANGLES_OF_ONE_PHOTO if len(photos) == 1 else _ANGLES_OF_TWO_PHOTOS
