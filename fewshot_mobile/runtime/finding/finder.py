@@ -13,6 +13,7 @@ from fewshot_mobile.runtime.finding.blocks import Block, blocks_of
 from fewshot_mobile.runtime.finding.boxes import Boxes, clipped, nesting, placed
 from fewshot_mobile.runtime.finding.candidates import LEAST_HEAT, Candidate, HeatMap, candidates_in, places_to_look
 from fewshot_mobile.runtime.finding.graphs import QUARTERS, Tensors
+from fewshot_mobile.runtime.finding.looks import Look, with_claims
 from fewshot_mobile.runtime.heads.protocol import Array, RunGraph, State
 from fewshot_mobile.runtime.photos.images import Pixels
 from fewshot_mobile.support.errors import FsmError
@@ -32,14 +33,6 @@ class Hit:
     odds: float
     """The logit of its match."""
     box: Boxes
-
-
-@dataclass(frozen=True)
-class Look:
-    """What a closer look at one place says of every taught row, "none of these" included."""
-
-    odds: Array  # [rows]
-    boxes: Boxes  # [rows, 4]
 
 
 class Finder:
@@ -89,13 +82,13 @@ class Finder:
             for quarter, (place, square) in enumerate(zip(batch, squares, strict=True)):
                 boxes = CLOSER_BOX_SHARE * placed(shares[quarter], square) + (1 - CLOSER_BOX_SHARE) * place
                 looks.append(Look(odds[quarter], clipped(boxes, image.size)))
-        return looks
+        return with_claims(looks)
 
     def hits_of(self, look: Look, heat: Array) -> list[Hit]:
         """`heat` is the scan's at that place, for each sought object. Those that it did not put there are left out."""
         settings = self._settings
         own = look.odds[self._labels]
-        behind = look.odds.max() - own
+        behind = np.maximum(look.odds.max(), look.claim) - own
         odds = settings["bias"] + settings["closer_look"] * own + settings["scan"] * heat
         # One place shows one thing: an object that is beaten there has less than even odds.
         odds = np.where(behind > 0, np.minimum(odds - settings["rivalry"] * behind, -behind), odds)
