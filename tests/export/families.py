@@ -10,6 +10,8 @@ from fewshot_mobile.models.finder.config import FinderConfig
 from fewshot_mobile.models.finder.model import FinderModel
 from fewshot_mobile.models.focus.config import FocusConfig
 from fewshot_mobile.models.focus.model import FocusModel
+from fewshot_mobile.models.namer.config import NamerConfig
+from fewshot_mobile.models.namer.model import NamerModel
 from fewshot_mobile.models.store import ModelRecord, StoredModel
 from tests.tiny import normed_resnet
 
@@ -58,12 +60,20 @@ def untrained(family):
 
 
 def untrained_finder(family, size=96):
-    """Its networks that start by giving zeros are random, since a fault in one would go unseen."""
-    config = FinderConfig(family, size=size, local_size=12, layout_size=2, cell_size=16)
+    return _with_no_zeros(FinderModel, FinderConfig(family, size=size, local_size=12, layout_size=2, cell_size=16))
+
+
+def untrained_namer(family, size=96):
+    return _with_no_zeros(NamerModel, NamerConfig(family, size=size, local_size=12, layout_size=2, cell_size=16))
+
+
+def _with_no_zeros(kind, config):
+    """The optional parts' networks that start by giving zeros are random, since a fault in one would go unseen."""
+    family = config.backbone
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         torch.manual_seed(0)
-        model = FinderModel(config, FAMILIES[family]())
-        for weights in model.finder.parameters():
-            if not weights.any():
+        model = kind(config, FAMILIES[family]())
+        for name, weights in model.named_parameters():
+            if name.startswith(model.optional_parts) and not weights.any():
                 weights.normal_(std=0.1)
     return StoredModel(ModelRecord(name=family, licence="MIT", model=config, backbone_sha256=""), model)

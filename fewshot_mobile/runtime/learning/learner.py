@@ -111,7 +111,9 @@ class Learner:
         if self.namer is None:
             return self.answer(adaptation, (prepare(frame, self.bundle.manifest.photo.size) for frame in frames))
         with np.errstate(all="ignore"):
-            return self._checked(self.namer.name(adaptation, frames[0]))
+            glance, looks = self.namer.examine(adaptation, frames[0])
+            self._check_finite(look.evidence for look in looks)  # The judge's clamps may hide an overflow.
+            return self._checked(self.namer.decide(glance, looks))
 
     def answer(self, adaptation: Adaptation, frames: Iterable[Pixels]) -> Scores:
         """The head's own answer, with no closer look. It takes those of the frames that it wants."""

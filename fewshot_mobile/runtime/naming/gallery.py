@@ -13,6 +13,7 @@ from fewshot_mobile.runtime.heads.protocol import ANY_SIZE, Array, State
 
 RIDGE = 0.5
 SPREAD_FLOOR = 0.02
+_ROWS_AT_ONCE = 256  # All pairs of the most objects that a profile holds would take 800 MB.
 
 
 class Distances(NamedTuple):
@@ -31,13 +32,11 @@ def fit(finder: State, objects: int) -> State:
     basis = whitening.basis_of(residuals[: counts[:objects].sum()], RIDGE)
     centres = unit(means)
     scatter = np.add.reduceat((residuals**2).sum(1), starts) / counts
-    alike = centres[:objects] @ centres[:objects].T
-    np.fill_diagonal(alike, 0)
     state = {
         "basis": basis,
         "weights": whitening.weights_of(centres, basis),
         "spread": np.log(scatter[:objects] + SPREAD_FLOOR),
-        "neighbour": log_distance(alike.max(1)),
+        "neighbour": log_distance(_likeness_to_nearest(centres[:objects])),
     }
     return {name: value.astype(np.float32) for name, value in state.items()}
 
@@ -57,6 +56,16 @@ def compare(gallery: State, finder: State, portrait: Array) -> Distances:
     _, starts = _groups(finder)
     alike = np.maximum.reduceat(whitening.inner(portrait, finder["portraits"])[0], starts)
     return Distances(whitening.distances(portrait, gallery["basis"], gallery["weights"]), log_distance(alike))
+
+
+def _likeness_to_nearest(centres: Array) -> Array:
+    """For each row, its largest cosine with another, and at least 0."""
+    nearest = []
+    for start in range(0, len(centres), _ROWS_AT_ONCE):
+        alike = centres[start : start + _ROWS_AT_ONCE] @ centres.T
+        np.fill_diagonal(alike[:, start:], 0)
+        nearest.append(alike.max(1))
+    return np.concatenate(nearest)
 
 
 def _groups(finder: State) -> tuple[NDArray[np.int_], NDArray[np.int_]]:

@@ -31,8 +31,8 @@ def check(manifest: Manifest) -> None:
     """Raises ValueError unless the manifest has no judge, or one that fits its finder and its head."""
     if JUDGE not in manifest.graphs:
         return
-    if manifest.finder is None or manifest.head.kind != focus.KIND:
-        raise ValueError("its judge needs a finder and the focus head")
+    if manifest.finder is None or manifest.head.kind != focus.KIND or manifest.adapter == "none":
+        raise ValueError("its judge needs a finder, an adapter and the focus head")
     judge = wiring.graph(manifest, JUDGE)
     objects = manifest.graphs[LOCATE].input_shapes["shares"][0]
     wiring.check_fed(judge, TensorSpec("evidence", "float32", (objects, len(EVIDENCE))))

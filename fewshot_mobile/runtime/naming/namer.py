@@ -1,5 +1,6 @@
 """The host's loop for naming, as docs/specifications/naming.md gives it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +42,7 @@ class Glance:
 class Look:
     """What is known of one place, for the objects that are likeliest to be there."""
 
+    place: Boxes
     shortlist: NDArray[np.intp]
     evidence: Array  # [the judge's rows, EVIDENCE], padded with zeros
     boxes: Boxes  # [shortlist, 4]
@@ -73,8 +75,17 @@ class Namer:
         self._shapes = manifest.graphs[LOCATE].input_shapes
 
     def name(self, adaptation: Adaptation, image: Image.Image) -> Scores:
+        return self.decide(*self.examine(adaptation, image))
+
+    def examine(self, adaptation: Adaptation, image: Image.Image) -> tuple[Glance, list[Look]]:
+        """All that is done before the judge is asked."""
+        image = levelled(image)
+        glance = self.glance(adaptation, image)
+        places = places_in(glance.heat_map, glance.head.local[: len(glance.heat_map.heat)])
+        return glance, [self.look(adaptation, image, glance, place) for place in places]
+
+    def decide(self, glance: Glance, looks: Sequence[Look]) -> Scores:
         """The scores are of the most prominent thing. Each object's match and box are from its own best place."""
-        glance, looks = self.examine(adaptation, image)
         verdicts = [self._judged(look) for look in looks]
         chosen = verdicts[most_prominent([each.box for each in verdicts], [each.match[each.best] for each in verdicts])]
 
@@ -90,14 +101,8 @@ class Namer:
         boxes[:, 2:] -= boxes[:, :2]
         return Scores(softmax(chosen.logits), match, boxes, chosen.look.kept)
 
-    def examine(self, adaptation: Adaptation, image: Image.Image) -> tuple[Glance, list[Look]]:
-        """All that is done before the judge is asked."""
-        image = levelled(image)
-        glance = self._glance(adaptation, image)
-        places = places_in(glance.heat_map, glance.head.local[: len(glance.heat_map.heat)])
-        return glance, [self._look(adaptation, image, glance, place) for place in places]
-
-    def _glance(self, adaptation: Adaptation, image: Image.Image) -> Glance:
+    def glance(self, adaptation: Adaptation, image: Image.Image) -> Glance:
+        """`image` is levelled already, here and in `look`."""
         assert adaptation.film is not None
         trunk = self._run("trunk", {"photo": prepare(image, self._side)[None]})
         features = self._run("classifier", {**trunk, "film": adaptation.film})
@@ -109,7 +114,7 @@ class Namer:
             heat_map=HeatMap(found.heat, found.boxes.clip(0, 1)),
         )
 
-    def _look(self, adaptation: Adaptation, image: Image.Image, glance: Glance, place: Boxes) -> Look:
+    def look(self, adaptation: Adaptation, image: Image.Image, glance: Glance, place: Boxes) -> Look:
         size = np.array(2 * image.size, np.float32)
         square = cutting.square_round(place * size, MARGIN)
         turns = cutting.four_turns(cutting.crop(image, square, self._side // 2))
@@ -147,14 +152,16 @@ class Namer:
         evidence = np.zeros((rows, len(EVIDENCE)), np.float32)
         for column, name in enumerate(EVIDENCE):
             evidence[: len(shortlist), column] = columns[name]
-        return Look(shortlist, evidence, boxes.clip(0, 1), self._kept(head.local, portrait, objects))
+        return Look(place, shortlist, evidence, boxes.clip(0, 1), self._kept(head.local, portrait, objects))
 
     def _kept(self, local: Array, portrait: Array, objects: int) -> Array:
         """Only the first photos of "none of these" have portraits. The others are compared by `local` alone."""
+        if len(local) == objects:
+            return np.ones(objects, np.float32)
         margins = local[objects:, None] - local[:objects]
         first = margins[: len(portrait) - objects]
         first[:] = (first + portrait[objects:, None] - portrait[:objects]) / 2
-        return sigmoid(self._settings["veto"] * margins.min(0, initial=np.inf))
+        return sigmoid(self._settings["veto"] * margins.min(0))
 
     def _judged(self, look: Look) -> _Verdict:
         outputs = self._run(JUDGE, {"evidence": look.evidence})
