@@ -26,6 +26,7 @@ from fewshot_mobile.runtime.bundle.manifest import (
     Precision,
     Target,
 )
+from fewshot_mobile.runtime.naming.graphs import JUDGE
 from fewshot_mobile.runtime.results import Report
 from fewshot_mobile.support.errors import FsmError
 from fsm_export.checks.parity import Check, Tensors
@@ -38,6 +39,7 @@ from fsm_export.parts.finding import finding_vectors
 from fsm_export.parts.golden import GOLDEN_NAME, Golden, golden_vectors, trial_vectors
 from fsm_export.parts.gradient import gradient_graph, tuning_vectors
 from fsm_export.parts.graphs import Graph, graphs_of
+from fsm_export.parts.naming import naming_vectors
 from fsm_export.quantisation.calibration import calibration_samples
 from fsm_export.quantisation.coreml_int8 import with_rounded_weights
 from fsm_export.staging import staged
@@ -101,13 +103,17 @@ def _contents(
     plan = model.bundle_plan()
     tunable = as_focus(model, "--fine-tuning") if fine_tuning else None
     if precision == "int8" and not any(graph.quantised for graph in plan.graphs):
-        raise FsmError('int8 needs a model whose kind is "focus" or "finder"; leave that option out')
+        raise FsmError('int8 needs a model whose kind is "focus", "finder" or "namer"; leave that option out')
     golden = golden_vectors(model)
-    if plan.finder:
-        golden |= finding_vectors(InMemoryBundle(model), golden)
-    samples: list[Tensors] = []
     if precision == "int8":
         golden |= trial_vectors(model)
+    if plan.finder:
+        in_memory = InMemoryBundle(model)
+        golden |= finding_vectors(in_memory, golden)
+        if JUDGE in in_memory.manifest.graphs:
+            golden |= naming_vectors(in_memory, golden)
+    samples: list[Tensors] = []
+    if precision == "int8":
         samples = calibration_samples(model, calibration)
         if target == "coreml":
             model = with_rounded_weights(model, samples)

@@ -12,16 +12,14 @@ from fsm_export.checks.parity import (
     Check,
     RunGraph,
     Tensors,
+    errors_of,
     extreme_photos,
     largest_difference,
-    relative_error,
     through_trunk,
 )
 
 DECIDED_BY_THE_HOST = ("find.level.", "find.subjects", "find.state.counts", "find.hits.")
 LOGITS = ("find.seek.heat", "find.scan.heat", "find.look.odds")
-LOGIT_SCALE = 4.0
-"""A logit near zero is no more exact than a large one, so each counts as at least this large, on average."""
 
 
 def check_finder_graphs(name: str, run: RunGraph, manifest: Manifest, golden: Tensors) -> list[Check]:
@@ -29,15 +27,16 @@ def check_finder_graphs(name: str, run: RunGraph, manifest: Manifest, golden: Te
     of_cells = TOLERANCES["float32" if manifest.precision == "float32" else "float16"]
     matched = task.matching_alone(run, manifest, golden)
     return [
-        Check(f"{name}, {CELLS}", _errors(task.cells_alone(run, manifest, golden), golden), of_cells),
-        Check(f"{name}, {LOCATE} and {VERIFY}", _errors(matched, golden), TOLERANCES["float32"]),
+        Check(f"{name}, {CELLS}", errors_of(task.cells_alone(run, manifest, golden), golden, LOGITS), of_cells),
+        Check(f"{name}, {LOCATE} and {VERIFY}", errors_of(matched, golden, LOGITS), TOLERANCES["float32"]),
     ]
 
 
 def check_finding(name: str, run: RunGraph, manifest: Manifest, golden: Tensors, taught: Tensors) -> Check:
     """From photos to heat maps and closer looks. `taught` is the bundle's own, so errors that add up are seen."""
     found = {**taught, **task.search(run, manifest, golden, taught)}
-    errors = _errors({key: value for key, value in found.items() if not key.startswith(DECIDED_BY_THE_HOST)}, golden)
+    of_graphs = {key: value for key, value in found.items() if not key.startswith(DECIDED_BY_THE_HOST)}
+    errors = errors_of(of_graphs, golden, LOGITS)
     for kind, photo in extreme_photos(manifest.photo.size).items():
         cells = run(CELLS, through_trunk(run, manifest, photo))
         outputs = [*cells.values(), *task.matching(run, manifest, cells, golden).values()]
@@ -53,9 +52,3 @@ def check_loop(manifest: Manifest, golden: Tensors) -> Check:
     decided = [key for key in found if key.startswith(DECIDED_BY_THE_HOST)]
     errors = {key: largest_difference(found[key], golden[key]) for key in decided}
     return Check("The finder's loop", errors, HEAD_TOLERANCE)
-
-
-def _errors(found: Tensors, golden: Tensors) -> dict[str, float]:
-    return {
-        key: relative_error(value, golden[key], LOGIT_SCALE if key in LOGITS else 0) for key, value in found.items()
-    }

@@ -1,7 +1,7 @@
 """Runs a saved bundle on its golden task, from photos to answers, and measures how far it is from PyTorch."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,8 @@ TOLERANCES: dict[Precision, float] = {"float32": 1e-4, "float16": 1e-2, "int8": 
 GRADIENT_TOLERANCES: dict[Precision, float] = {"float32": 1e-2, "float16": 0.1, "int8": 0.1}
 """Wider, because a gradient jumps wherever rounding moves a ReLU's input across zero."""
 HEAD_TOLERANCE = 2e-3
+LOGIT_SCALE = 4.0
+"""A logit near zero is no more exact than a large one, so each counts as at least this large, on average."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,13 @@ def relative_error(found: NDArray[Any], expected: NDArray[Any], least_size: floa
     wanted = expected.astype(np.float64)
     scale = max(float(np.linalg.norm(wanted)), least_size * wanted.size**0.5, 1e-12)
     return float(np.linalg.norm(found - wanted) / scale)
+
+
+def errors_of(found: Tensors, golden: Tensors, logits: Collection[str]) -> dict[str, float]:
+    """The relative error of each tensor. `logits` names those that hold logits."""
+    return {
+        key: relative_error(value, golden[key], LOGIT_SCALE if key in logits else 0) for key, value in found.items()
+    }
 
 
 def largest_difference(found: NDArray[Any], expected: NDArray[Any]) -> float:
@@ -125,15 +134,10 @@ def check_gradient(name: str, run: RunGraph, manifest: Manifest, golden: Tensors
 
 def check_head(manifest: Manifest, golden: Tensors) -> Check:
     """The NumPy head, with the manifest's settings, on the golden features."""
-    outputs = [spec.name for spec in manifest.graphs["classifier"].outputs]
-    teach, ask = (
-        [{name: golden[f"{part}.{name}"][[row]] for name in outputs} for row in range(len(golden[f"{part}.photos"]))]
-        for part in ("teach", "ask")
-    )
     replay = _Replay(manifest, golden)
     head = head_of(manifest, replay.run)
-    state = head.fit(teach, golden["teach.labels"].tolist())
-    answers = [head.score(state, head.pool([features])) for features in ask]
+    state = head.fit(features_in(golden, manifest, "teach"), golden["teach.labels"].tolist())
+    answers = [head.score(state, head.pool([features])) for features in features_in(golden, manifest, "ask")]
     found = {
         "answer.scores": [answer.probabilities for answer in answers],
         "answer.match": [answer.match for answer in answers],
@@ -142,6 +146,12 @@ def check_head(manifest: Manifest, golden: Tensors) -> Check:
     }
     errors = {name: float(np.abs(np.stack(values) - golden[name]).max()) for name, values in found.items() if values}
     return Check("The head", errors, HEAD_TOLERANCE)
+
+
+def features_in(golden: Tensors, manifest: Manifest, part: str) -> list[Tensors]:
+    """The classifier's golden outputs for each photo of "teach" or of "ask"."""
+    outputs = manifest.graphs["classifier"].output_shapes
+    return [{name: golden[f"{part}.{name}"][[row]] for name in outputs} for row in range(len(golden[f"{part}.photos"]))]
 
 
 class _Replay:

@@ -10,6 +10,9 @@ from PIL import Image
 
 from fewshot_mobile.runtime.bundle.manifest import Manifest
 from fewshot_mobile.runtime.heads.registry import head_of
+from fewshot_mobile.runtime.learning.learner import Learner
+from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
+from fsm_export.checks.guiding import RunBy
 from fsm_export.checks.parity import RunGraph, Tensors, adapt, through_trunk
 
 UNCHANGED = 0.98
@@ -57,3 +60,19 @@ def check_answers(name: str, run: RunGraph, manifest: Manifest, golden: Tensors)
     asked = (run("classifier", {**through_trunk(run, manifest, photo), **film}) for photo in photos[len(labels) :])
     best = np.array([head.score(state, head.pool([features])).probabilities.argmax() for features in asked])
     return Agreement(name, int((best == golden["trial.best"]).sum()), len(best))
+
+
+def check_names(name: str, run: RunGraph, manifest: Manifest, golden: Tensors) -> Agreement:
+    """As `check_answers`, which asks only the head, for a bundle that has a judge."""
+    best = judged_answers(run, manifest, golden)
+    return Agreement(f"{name}, naming", int((best == golden["trial.judged"]).sum()), len(best))
+
+
+def judged_answers(run: RunGraph, manifest: Manifest, golden: Tensors) -> NDArray[np.int32]:
+    """The best object for each asked photo, as a user gets it. Nothing guides the loop."""
+    photos = unpack(golden["trial.photos"])
+    labels = golden["trial.labels"].tolist()
+    learner = Learner(RunBy(run, manifest))
+    adaptation = learner.adapt(learner.describe(TeachingSet.of_pixels(photos[: len(labels)], labels)))
+    answers = [learner.name(adaptation, [Image.fromarray(photo)]) for photo in photos[len(labels) :]]
+    return np.array([answer.probabilities.argmax() for answer in answers], np.int32)

@@ -48,5 +48,5 @@ def _swatches() -> Pixels:
 def _teaching_photos(plain: Pixels) -> Pixels:
     photos = plain.copy()
     photos[2] = scene_of(MISLEADING, PHOTO_SIZE, seed=1)
-    photos[4] = dimmed(photos[4])
+    photos[1] = dimmed(photos[1])
     return photos

@@ -30,4 +30,4 @@ def scene_of(toys: Sequence[Placed], size: tuple[int, int], seed: int = 0) -> Pi
 
 
 def dimmed(picture: Pixels, light: Sequence[float] = LAMPLIGHT) -> Pixels:
-    return (picture * np.array(light)).astype(np.uint8)
+    return np.asarray(picture * np.array(light), np.uint8)

@@ -78,6 +78,16 @@ def _hard_sigmoid(maps: Tensor, inplace: bool = False) -> Tensor:
     return (maps / 6 + 0.5).clamp(0.0, 1.0)
 
 
+def _clamp_min(values: Tensor, least: Tensor | float) -> Tensor:
+    """coremltools refuses a whole number as the bound of floats."""
+    return values.clamp_min(float(least) if isinstance(least, int) and values.is_floating_point() else least)
+
+
+def _divided_into(values: Tensor, number: float) -> Tensor:
+    """`number / values`. PyTorch goes by the reciprocal, to whose input Core ML adds 1e-4."""
+    return torch.tensor(float(number)) / values
+
+
 _REPLACEMENTS: dict[Callable[..., Any], Callable[..., Tensor]] = {
     functional.avg_pool2d: _average_pool,
     functional.interpolate: _interpolate,
@@ -86,4 +96,6 @@ _REPLACEMENTS: dict[Callable[..., Any], Callable[..., Tensor]] = {
     functional.rms_norm: _rms_norm,
     functional.hardswish: _hard_swish,
     functional.hardsigmoid: _hard_sigmoid,
+    Tensor.clamp_min: _clamp_min,
+    Tensor.__rtruediv__: _divided_into,
 }
