@@ -3,11 +3,14 @@
 import json
 import shutil
 
+import msgspec
 import pytest
 import torch
 from safetensors.torch import load_file
 
-from fewshot_mobile.models.store import load_model
+from fewshot_mobile.models.namer.config import NamerConfig
+from fewshot_mobile.models.namer.model import NamerModel
+from fewshot_mobile.models.store import load_model, save_model
 from fewshot_mobile.training.finder.trainer import FinderTrainer
 from fewshot_mobile.training.focus import trainer as focus
 from tests.conftest import ROOT
@@ -64,6 +67,17 @@ def options(tiny_model, tmp_path_factory):
 def finder(options, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained") / "finder"
     train(*options, "--out", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def namer(finder, tmp_path_factory):
+    """The finder, with a judge that has not been trained."""
+    start = load_model(finder).model
+    model = NamerModel(NamerConfig(**msgspec.structs.asdict(start.config)), start.pretrained)
+    model.load_trained_state(model.trained_state() | start.trained_state())
+    folder = tmp_path_factory.mktemp("trained") / "namer"
+    save_model(model, folder, "namer", "MIT", {})
     return folder
 
 
@@ -127,6 +141,22 @@ def test_a_model_that_names_keeps_the_finder_of_its_start_even_when_resumed(reci
     assert load_model(tmp_path).record.training["finder"] == {"from": "finder", "licence": "MIT", "credits": ["Toys."]}
     best = load_file(tmp_path / "checkpoint.safetensors")
     assert torch.equal(weights(tmp_path)["readout.dials"], best["best/readout.dials"])
+
+
+def test_a_finder_that_starts_from_a_namer_drops_the_judge(options, namer, finder, tmp_path):
+    train(options[0], "--from", namer, "--episodes", 1, "--set", 'training.step_sizes={ "*" = 0 }', "--out", tmp_path)
+    assert load_model(tmp_path).model.config.kind == "finder"
+    assert weights(tmp_path).keys() == weights(finder).keys()
+    name = "finder.describer.projection.weight"
+    assert torch.equal(weights(tmp_path)[name], weights(namer)[name])
+
+
+def test_a_model_that_names_borrows_a_namers_finder_and_not_its_judge(recipe, namer, finder, tmp_path):
+    _, errors = train(recipe, "--from", namer, "--backbone", namer / "backbone", "--episodes", 1, "--out", tmp_path)
+    assert "with the finder of namer" in errors
+    assert load_model(tmp_path).model.config.kind == "finder"
+    assert weights(tmp_path).keys() == weights(finder).keys()
+    assert_identical(part(tmp_path, of_finder=True), part(finder, of_finder=True))
 
 
 @pytest.mark.parametrize(

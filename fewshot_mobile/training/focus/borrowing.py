@@ -11,6 +11,7 @@ import msgspec
 from fewshot_mobile.models.finder.config import FinderConfig
 from fewshot_mobile.models.finder.model import FinderModel, can_have_finder
 from fewshot_mobile.models.focus.model import FocusModel
+from fewshot_mobile.models.registry import kind_of
 from fewshot_mobile.models.store import ModelRecord, load_weights, read_record
 from fewshot_mobile.support.errors import FsmError
 
@@ -47,10 +48,13 @@ def _borrowed_from(folder: Path, model: FocusModel) -> Borrowed | None:
         return None
     if (record.backbone_sha256, theirs.size) != (model.pretrained.sha256(), model.config.size):
         return None
-    lender = FinderModel(theirs, model.pretrained)
+    lender: FinderModel = kind_of(theirs).model_class()(theirs, model.pretrained)
     if lender.trunk.backbone.trunk_blocks != model.trunk.backbone.trunk_blocks:  # A config may leave it unset.
         return None
     load_weights(lender, folder)
-    joined = FinderModel(msgspec.structs.replace(theirs, **msgspec.structs.asdict(model.config)), model.pretrained)
-    joined.load_trained_state(lender.trained_state() | model.trained_state())
+    # A lender's judge is left behind: it was fitted to the lender's head, and would misread this one.
+    sizes = {field.name: getattr(theirs, field.name) for field in msgspec.structs.fields(FinderConfig)}
+    joined = FinderModel(FinderConfig(**sizes | msgspec.structs.asdict(model.config)), model.pretrained)
+    finder = {name: value for name, value in lender.trained_state().items() if name.startswith("finder.")}
+    joined.load_trained_state(finder | model.trained_state())
     return Borrowed(joined, record)
