@@ -28,6 +28,7 @@ _TAKEN_BY = {
     "--targets": ("fixed", "clips", "transduction", "continual", "active"),
     "--plot": ("fixed", "clips", "continual", "active", "views"),
     "--keep-film": ("active",),
+    "--head-alone": ("fixed", "meta-dataset", "orbit"),
 }
 
 
@@ -45,6 +46,10 @@ def evaluate(
     targets: Annotated[int | None, typer.Option(min=1, help="Photos of each class to ask about.")] = None,
     keep_film: Annotated[
         bool, typer.Option("--keep-film", help="For active: after each new label, fit only the head again.")
+    ] = False,
+    head_alone: Annotated[
+        bool,
+        typer.Option("--head-alone", help="Leave out levelling and the closer look, which users get. It is faster."),
     ] = False,
     scenes: Annotated[
         int | None, typer.Option(min=1, help="For scene sets: the most scenes of each.", show_default="all")
@@ -66,7 +71,14 @@ def evaluate(
     from fewshot_mobile.data.sets import open_set, sets_at
 
     console.set_up()
-    given = {"--ways": ways, "--shots": shots, "--targets": targets, "--plot": plot, "--keep-film": keep_film}
+    given = {
+        "--ways": ways,
+        "--shots": shots,
+        "--targets": targets,
+        "--plot": plot,
+        "--keep-film": keep_film,
+        "--head-alone": head_alone,
+    }
     if scene_sets := [place for place in data if is_scene_set(place)]:
         from fewshot_mobile.cli.evaluate_scenes import SceneRequest, evaluate_scenes
 
@@ -88,22 +100,25 @@ def evaluate(
     for_scene_sets = {"--scenes": scenes, "--absent": absent or None, "--strictness": strictness}
     _refuse([option for option, value in for_scene_sets.items() if value is not None], "an image set")
 
-    from fewshot_mobile.evaluation.protocols import PROTOCOLS
+    from fewshot_mobile.evaluation.protocols import OF_THE_HEAD_ALONE, PROTOCOLS
     from fewshot_mobile.evaluation.results import Request
     from fewshot_mobile.models.devices import choose_device
+    from fewshot_mobile.models.learners import does_more_than_its_head
     from fewshot_mobile.models.store import load_model
 
     stored = load_model(model)
     stored.model.to(choose_device(device))
     sets = chosen_classes(stored, sets, split)
-    request = Request(episodes, ways or (), shots or (), targets, seed, keep_film, bool(plot))
+    request = Request(episodes, ways or (), shots or (), targets, seed, keep_film, bool(plot), head_alone)
     runs = [PROTOCOLS[protocol](stored.model, images, request) for images in sets]  # Checks all before any is run.
+    is_partial = does_more_than_its_head(stored.model) and (head_alone or protocol in OF_THE_HEAD_ALONE)
+    caveat = {"measures": "the head alone"} if is_partial else {}
     panels = {}
     for images, run in zip(sets, runs, strict=True):
         with status_bar() as report:
             result = run(report)
         for facts, figures in result.lines:
-            console.say((_as_json if as_json else _as_text)(images.name, facts, figures))
+            console.say((_as_json if as_json else _as_text)(images.name, {**facts, **caveat}, figures))
         if result.draw:
             panels[images.name] = result.draw
     if plot:

@@ -11,7 +11,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from fewshot_mobile.data.imageset import ImageClass, ImageSet, Photo
 from fewshot_mobile.models.classifier import AnyClassifier
-from fewshot_mobile.models.learners import Learner
+from fewshot_mobile.models.learners import Learner, RuntimeLearner
 from fewshot_mobile.runtime.results import Report
 from fewshot_mobile.support.errors import FsmError
 
@@ -33,9 +33,7 @@ class VideoScore:
 
 
 def score_videos(learner: Learner, images: ImageSet, tasks: int, seed: int, report: Report) -> list[VideoScore]:
-    users: dict[str, list[ImageClass]] = defaultdict(list)
-    for image_class in images.classes:
-        users[image_class.group].append(image_class)
+    users = _objects_by_user(images)
     scores = []
     for number, (user, objects) in enumerate(users.items()):
         runs = []
@@ -60,23 +58,45 @@ def multiply_accumulates_a_frame(model: AnyClassifier) -> int:
     return int(counter.get_total_flops()) // 2
 
 
+def multiply_accumulates_by_user(model: AnyClassifier, images: ImageSet) -> dict[str, int]:
+    """What the runtime's teaching costs each user. It is not the same for every frame, so a whole task is counted."""
+    costs = {}
+    for user, objects in _objects_by_user(images).items():
+        learner = RuntimeLearner(model)
+        with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+            learner.adapt(*zip(*_context(objects, random.Random(0)), strict=True))
+        costs[user] = int(counter.get_total_flops()) // 2
+    return costs
+
+
+def _objects_by_user(images: ImageSet) -> dict[str, list[ImageClass]]:
+    users: dict[str, list[ImageClass]] = defaultdict(list)
+    for image_class in images.classes:
+        users[image_class.group].append(image_class)
+    return users
+
+
+def _some(frames: Sequence[Photo], count: int, rng: random.Random) -> list[Photo]:
+    return rng.sample(frames, min(count, len(frames)))
+
+
+def _context(objects: Sequence[ImageClass], rng: random.Random) -> list[tuple[Photo, int]]:
+    return [
+        (photo, label)
+        for label, each in enumerate(objects)
+        for video in each.recordings
+        for photo in _some(video, CONTEXT_FRAMES, rng)
+    ]
+
+
 def _run_task(
     learner: Learner, objects: Sequence[ImageClass], rng: random.Random
 ) -> Iterator[tuple[float, float, int]]:
     """Each frame is answered alone, so no later frame can inform it."""
-
-    def some(frames: Sequence[Photo], count: int) -> list[Photo]:
-        return rng.sample(frames, min(count, len(frames)))
-
-    context = [
-        (photo, label)
-        for label, each in enumerate(objects)
-        for video in each.recordings
-        for photo in some(video, CONTEXT_FRAMES)
-    ]
+    context = _context(objects, rng)
     adaptation = learner.adapt(*zip(*context, strict=True))
     for label, image_class in enumerate(objects):
         for video in (video for video in image_class.target_recordings if len(video) >= FEWEST_FRAMES):
-            answers = learner.predict(adaptation, some(video, MOST_FRAMES)).logits.argmax(1).tolist()
+            answers = learner.predict(adaptation, _some(video, MOST_FRAMES, rng)).logits.argmax(1).tolist()
             commonest = Counter(answers).most_common(1)[0][0]
             yield 100 * answers.count(label) / len(answers), 100 * (commonest == label), len(context)

@@ -11,7 +11,7 @@ from fewshot_mobile.data.layouts.public_folders import ORBIT
 from fewshot_mobile.evaluation import orbit, studies
 from fewshot_mobile.evaluation.episodic import STRANGERS, Asking, draw_episodes, evaluate
 from fewshot_mobile.evaluation.figures import Figure
-from fewshot_mobile.evaluation.results import Request, Result, Run, curves, learner_for
+from fewshot_mobile.evaluation.results import Request, Result, Run, as_users_meet_it, curves, learner_for
 from fewshot_mobile.models.base import Model
 from fewshot_mobile.models.classifier import Traits, as_classifier
 from fewshot_mobile.runtime.results import Report
@@ -47,11 +47,12 @@ def _strangers(traits: Traits) -> int:
 
 
 def _fixed(model: Model, images: ImageSet, request: Request) -> Run:
-    learner = learner_for(model)
-    traits = learner.model.traits
+    head = learner_for(model)
+    traits = head.model.traits
     drawn = _episodes(traits, images, request, _strangers(traits))
 
     def run(report: Report) -> Result:
+        learner = as_users_meet_it(head, request)
         scored = {size: evaluate(learner, episodes, report) for size, episodes in drawn.items()}
         series: dict[str, dict[int, Figure]] = {}
         by_ways = len(request.ways) >= max(len(request.shots), 2)
@@ -86,29 +87,34 @@ def _transduction(model: Model, images: ImageSet, request: Request) -> Run:
 
 
 def _meta_dataset(model: Model, images: ImageSet, request: Request) -> Run:
-    learner = learner_for(model)
+    head = learner_for(model)
     count = request.episodes or META_DATASET_EPISODES
-    episodes = draw_episodes(images, META_DATASET, count, request.seed, strangers=_strangers(learner.model.traits))
-    return lambda report: Result([({"episodes": count}, evaluate(learner, episodes, report))])
+    episodes = draw_episodes(images, META_DATASET, count, request.seed, strangers=_strangers(head.model.traits))
+    return lambda report: Result([({"episodes": count}, evaluate(as_users_meet_it(head, request), episodes, report))])
 
 
 def _orbit(model: Model, images: ImageSet, request: Request) -> Run:
-    learner = learner_for(model)
+    head = learner_for(model)
     if images.layout != ORBIT:
         raise FsmError(f"{images.name} is in the layout of {images.layout}, and the orbit protocol needs ORBIT's")
-    if learner.model.traits.is_transductive:
+    if head.model.traits.is_transductive:
         raise FsmError(
             "the orbit protocol is causal, and transductive batch norm would let later frames inform an answer"
         )
 
     def run(report: Report) -> Result:
+        learner = as_users_meet_it(head, request)
         scores = orbit.score_videos(learner, images, request.episodes or orbit.TASKS, request.seed, report)
-        cost = orbit.multiply_accumulates_a_frame(learner.model)
+        if learner is head:
+            a_frame = orbit.multiply_accumulates_a_frame(head.model)
+            costs = {score.user: a_frame * score.context_frames for score in scores}
+        else:
+            costs = orbit.multiply_accumulates_by_user(head.model, images)
         lines = []
         for user in (*dict.fromkeys(score.user for score in scores), None):
             videos = [score for score in scores if user in (None, score.user)]
-            frames = Figure.of([*{score.user: score.context_frames for score in videos}.values()]).mean
-            facts = {"user": user or "all", "videos": len(videos), "personalising_gmacs": round(cost * frames / 1e9, 2)}
+            cost = Figure.of([*{score.user: costs[score.user] for score in videos}.values()]).mean
+            facts = {"user": user or "all", "videos": len(videos), "personalising_gmacs": round(cost / 1e9, 2)}
             names = ("frame_accuracy", "video_accuracy")
             lines.append((facts, {name: Figure.of([getattr(score, name) for score in videos]) for name in names}))
         return Result(lines)
@@ -126,3 +132,5 @@ PROTOCOLS: dict[str, Callable[[Model, ImageSet, Request], Run]] = {
     "active": studies.active_learning,
     "views": studies.view_reconstruction,
 }
+OF_THE_HEAD_ALONE = ("transduction", "continual", "active")
+"""These study the head itself, and adapt or ask too often for a closer look at each photo."""

@@ -7,7 +7,7 @@ from typing import Any
 from fewshot_mobile.evaluation.figures import Figure
 from fewshot_mobile.models.base import Model
 from fewshot_mobile.models.classifier import as_classifier
-from fewshot_mobile.models.learners import PhotoLearner
+from fewshot_mobile.models.learners import Learner, PhotoLearner, RuntimeLearner, does_more_than_its_head
 from fewshot_mobile.runtime.results import Report
 
 
@@ -22,6 +22,7 @@ class Request:
     seed: int = 0
     keep_film: bool = False
     plot: bool = False
+    head_alone: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,14 @@ Run = Callable[[Report], Result]
 
 
 def learner_for(model: Model) -> PhotoLearner:
+    """The model's own forward pass, which ends at its head."""
     refusal = "this model generates views and does not classify; evaluate it with --protocol views"
     return PhotoLearner(as_classifier(model, refusal))
+
+
+def as_users_meet_it(head: PhotoLearner, request: Request) -> Learner:
+    """`head` itself, if that is all that the runtime runs or all that was asked for."""
+    return RuntimeLearner(head.model) if does_more_than_its_head(head.model) and not request.head_alone else head
 
 
 def curves(across: str, series: Mapping[str, Mapping[int, Figure]], up: str = "accuracy, %") -> Callable[[Any], None]:
