@@ -6,16 +6,19 @@ from pathlib import Path
 from PIL.Image import Image
 
 from fewshot_mobile.cli import asking, console
+from fewshot_mobile.cli.reason_words import why_not
+from fewshot_mobile.runtime.naming.reasons import CLOSE_FROM
 from fewshot_mobile.runtime.photos import intake
 from fewshot_mobile.runtime.recognizer import Recognizer
 from fewshot_mobile.runtime.results import Prediction
 from fewshot_mobile.support.errors import FsmError
 
 MOST_SHOWN = 100
-_RIVAL_SCORE = 0.25
 
 
-def answer_all(recognizer: Recognizer, files: list[str], strictness: float, as_json: bool, show: Path | None) -> bool:
+def answer_all(
+    recognizer: Recognizer, files: list[str], strictness: float | None, as_json: bool, show: Path | None
+) -> bool:
     """Answers each file as soon as it is read. False if any could not be."""
     tiles: list[Image] = []
     all_read = True
@@ -42,6 +45,6 @@ def in_words(prediction: Prediction) -> str:
     """Gives the match, which strictness is compared with. The score would be 100% whenever one object is taught."""
     match = f"match {prediction.objects[prediction.best].match:.2f}"
     if prediction.label is None:
-        return f"none of these (nearest is {prediction.best}, {match})"
-    rivals = [name for name, score in prediction.scores.items() if name != prediction.best and score >= _RIVAL_SCORE]
+        return f"{why_not(prediction)} (nearest is {prediction.best}, {match})"
+    rivals = [name for name, score in prediction.scores.items() if name != prediction.best and score >= CLOSE_FROM]
     return f"{prediction.label} ({match}{f'; could be {rivals[0]}' if rivals else ''})"

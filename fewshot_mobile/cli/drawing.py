@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont
 
+from fewshot_mobile.cli.reason_words import why_not
 from fewshot_mobile.runtime.photos.images import Decoded
 from fewshot_mobile.runtime.results import Prediction
 from fewshot_mobile.support.errors import printable
@@ -33,7 +34,7 @@ def draw_answer(photo: Decoded, prediction: Prediction, title: str) -> Image.Ima
     tile.paste(photo.image.resize((width, height)), (left, top))
     draw = ImageDraw.Draw(tile)
     if prediction.label is None:
-        _write(draw, TILE + 20, "none of these", "", PLAIN, 22)
+        _write(draw, TILE + 20, why_not(prediction), "", PLAIN, 22)
     else:
         _write(draw, TILE + 20, prediction.label, f"  {prediction.objects[prediction.label].match:.2f}", _NAMED, 22)
     if prediction.label is not None and prediction.box:

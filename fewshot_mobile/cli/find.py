@@ -13,7 +13,6 @@ from fewshot_mobile.cli.recognise import (
     check_strictness,
     open_taught,
 )
-from fewshot_mobile.runtime.results import DEFAULT_STRICTNESS
 
 app = typer.Typer()
 
@@ -28,7 +27,7 @@ def find(
     ] = None,
     profile: ProfileOption = None,
     model: ModelOption = None,
-    strictness: StrictnessOption = DEFAULT_STRICTNESS,
+    strictness: StrictnessOption = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one line of JSON for each photo, and each frame looked at.")
     ] = False,

@@ -25,7 +25,7 @@ _PLACES = (("top left", "top", "top right"), ("left", "middle", "right"), ("bott
 class Request:
     recognizer: Recognizer
     names: Sequence[str] | None
-    strictness: float
+    strictness: float | None
     as_json: bool
 
 

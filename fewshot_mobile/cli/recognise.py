@@ -40,7 +40,11 @@ ModelOption = Annotated[
     ),
 ]
 StrictnessOption = Annotated[
-    float, typer.Option(help="From 0 to 1. Higher gives fewer wrong names, and fewer right ones.")
+    float | None,
+    typer.Option(
+        help="From 0 to 1. Higher gives fewer wrong names, and fewer right ones. "
+        f"By default, what `fsm calibrate` chose, or else {DEFAULT_STRICTNESS}."
+    ),
 ]
 ShowOption = Annotated[
     Path | None, typer.Option(metavar="OUT.png", readable=False, help="Draw the answers and boxes in this picture.")
@@ -98,6 +102,8 @@ def teach(
     console.say(
         f"Saved {counted(len(totals), 'object')} ({counted(sum(totals.values()), 'photo')}) in {recognizer.path}"
     )
+    if recognizer.strictness != DEFAULT_STRICTNESS and any(any(lesson.added.values()) for lesson in lessons):
+        console.remark(f"The strictness stays {recognizer.strictness}. `fsm calibrate` fits it to what is taught now.")
 
 
 def _check_teaching(paths: list[str], name: str | None, none: bool) -> None:
@@ -141,7 +147,7 @@ def predict(
     profile: ProfileOption = None,
     model: ModelOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each photo.")] = False,
-    strictness: StrictnessOption = DEFAULT_STRICTNESS,
+    strictness: StrictnessOption = None,
     show: ShowOption = None,
 ) -> None:
     """Say which taught object each photo shows, if any."""
@@ -175,6 +181,8 @@ def objects(
         _show_counts({None: len(opened.index.none)}, "photo")
     if not opened.index.objects:
         console.remark(f"Nothing is taught in {opened.path}.")
+    if calibration := opened.index.calibration:
+        console.remark(f"The strictness is {calibration['strictness']} under the model {calibration['model']}.")
 
 
 @app.command()
@@ -249,18 +257,23 @@ def recover(
         console.say(f"Put {counted(found.unsorted, 'photo')} of unknown objects in {found.unsorted_folder}")
 
 
-def check_strictness(strictness: float) -> None:
-    if not 0 <= strictness <= 1:
+def check_strictness(strictness: float | None) -> None:
+    if strictness is not None and not 0 <= strictness <= 1:
         raise FsmError(f"--strictness is {strictness}; give a number from 0 to 1")
+
+
+def taught_profile(path: Path | None) -> "Profile":
+    opened = _open(path)
+    if not any(opened.counts().values()):
+        raise FsmError(f"nothing is taught in {opened.path}; teach an object first with `fsm teach`")
+    return opened
 
 
 def open_taught(
     profile: Path | None, model: str | None, names: Iterable[str] = (), *, to_find: bool = False
 ) -> "Recognizer":
     """A recogniser that is ready to answer. The profile must have each of `names`."""
-    opened = _open(profile)
-    if not any(opened.counts().values()):
-        raise FsmError(f"nothing is taught in {opened.path}; teach an object first with `fsm teach`")
+    opened = taught_profile(profile)
     for name in names:
         opened.find(name)
     from fewshot_mobile import Recognizer

@@ -1,6 +1,7 @@
 """Teach objects from photos, then recognise them."""
 
 import contextlib
+import logging
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,10 +21,10 @@ from fewshot_mobile.runtime.naming.reasons import explained
 from fewshot_mobile.runtime.photos import intake
 from fewshot_mobile.runtime.photos.images import Decoded, PhotoSource
 from fewshot_mobile.runtime.profile.editing import Profile
+from fewshot_mobile.runtime.profile.index import CalibrationRecord
 from fewshot_mobile.runtime.profile.merging import merge
 from fewshot_mobile.runtime.profile.names import clean_name, stored_name
 from fewshot_mobile.runtime.results import (
-    DEFAULT_STRICTNESS,
     Advice,
     Found,
     Lesson,
@@ -33,6 +34,8 @@ from fewshot_mobile.runtime.results import (
     prediction_from,
 )
 from fewshot_mobile.support.errors import FsmError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,7 @@ class Recognizer:
         self._names_by_label: list[str] = []  # emptied by any change, until `_state` has caught up with it
         self._just_taught: dict[str, str] = {}  # by id, what advice calls each photo that has not been reviewed
         self._advice: tuple[Advice, ...] = ()
+        self._has_warned_of_calibration = False
 
     @classmethod
     def open(
@@ -106,6 +110,21 @@ class Recognizer:
         with self._lock:
             return self._profile.counts()
 
+    @property
+    def strictness(self) -> float:
+        """What answers use when they are given none: the one that the profile stores for this model, or else 0.5."""
+        with self._lock:
+            return self._profile.index.strictness_for(self._bundle.manifest.model.name)
+
+    def set_strictness(self, strictness: float | None) -> None:
+        """Stores a strictness for this model in the profile, as `fsm calibrate` does. None goes back to 0.5."""
+        record = None
+        if strictness is not None:
+            _check_strictness(strictness)
+            record = CalibrationRecord(strictness=float(strictness), model=self._bundle.manifest.model.name)
+        with self._lock:
+            self._profile.set_calibration(record)
+
     def teach(self, name: str, photos: intake.Photos, *, skip_unreadable: bool = False) -> Lesson:
         """Adds photos, videos, or folders of them, to a new or a known object.
 
@@ -132,14 +151,13 @@ class Recognizer:
             self._catch_up()
             return self._advice
 
-    def predict(
-        self, photo: PhotoSource | Decoded | list[Decoded], strictness: float = DEFAULT_STRICTNESS
-    ) -> Prediction:
+    def predict(self, photo: PhotoSource | Decoded | list[Decoded], strictness: float | None = None) -> Prediction:
         """Says which object a photo shows. The best one is named if its match is at least `strictness`, 0 to 1.
 
+        Left out, the strictness is the profile's.
         A video is answered as the head chooses: by its sharpest frame, or under a research model by all its frames.
         """
-        _check_strictness(strictness)
+        strictness = self._strictness_or_own(strictness)
         adaptation, names = self._adaptation_and_names()
         frames = intake.frames_of(photo)
         scores = self._learner.name(adaptation, [frame.image for frame in frames])
@@ -149,7 +167,7 @@ class Recognizer:
         self,
         photo: PhotoSource | Decoded,
         names: str | Iterable[str] | None = None,
-        strictness: float = DEFAULT_STRICTNESS,
+        strictness: float | None = None,
     ) -> list[Found]:
         """Every instance of a taught object in a scene whose match is at least `strictness`, best first.
 
@@ -158,7 +176,7 @@ class Recognizer:
         """
         return self._search(names, strictness).find(photo)
 
-    def follow(self, names: str | Iterable[str] | None = None, strictness: float = DEFAULT_STRICTNESS) -> Follower:
+    def follow(self, names: str | Iterable[str] | None = None, strictness: float | None = None) -> Follower:
         """As `find`, for a camera's frames or a video file."""
         return Follower(self._search(names, strictness))
 
@@ -216,14 +234,26 @@ class Recognizer:
             self._advice = ()
             return count
 
-    def _search(self, names: str | Iterable[str] | None, strictness: float) -> Search:
-        _check_strictness(strictness)
+    def _search(self, names: str | Iterable[str] | None, strictness: float | None) -> Search:
+        strictness = self._strictness_or_own(strictness)
         finder_graphs.require(self._bundle.manifest)
         with self._lock:
             adaptation, taught = self._adaptation_and_names()
             asked = [names] if isinstance(names, str) else names
             sought = set(taught) if asked is None else {self._profile.find(name)["name"] for name in asked}
         return Search(self._bundle.manifest, self._bundle.run, adaptation.finder, taught, sought, strictness)
+
+    def _strictness_or_own(self, strictness: float | None) -> float:
+        if strictness is not None:
+            _check_strictness(strictness)
+            return strictness
+        with self._lock:
+            record, model = self._profile.index.calibration, self._bundle.manifest.model.name
+            if record and record["model"] != model and not self._has_warned_of_calibration:
+                self._has_warned_of_calibration = True
+                message = "%s was calibrated for the model %s, so %s uses a strictness of %s. Calibrate it again."
+                log.warning(message, self.path, record["model"], model, self.strictness)
+            return self.strictness
 
     def _adaptation_and_names(self) -> tuple[Adaptation, Sequence[str]]:
         """What answering needs. Neither is ever altered, so they may be used once the lock is let go."""

@@ -41,7 +41,7 @@ class Prediction:
     """The answer for one photo."""
 
     label: str | None
-    """`best`, or None when the photo shows none of the taught objects."""
+    """`best`, or None when its match is below the strictness."""
     best: str
     """The likeliest taught object."""
     scores: dict[str, float]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,12 @@ from fewshot_mobile.runtime.coaching.review import held_out_scores
 from fewshot_mobile.runtime.heads.protocol import NONE, Scores
 from fewshot_mobile.runtime.heads.registry import HEADS
 from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
+from fewshot_mobile.runtime.naming import reasons
 from fewshot_mobile.runtime.photos import copies
 from fewshot_mobile.runtime.profile.editing import Profile
 from fewshot_mobile.runtime.profile.merging import merge
 from fewshot_mobile.runtime.profile.names import clean_name
-from fewshot_mobile.runtime.results import DEFAULT_STRICTNESS
+from fewshot_mobile.runtime.results import DEFAULT_STRICTNESS, prediction_from
 from fewshot_mobile.support import limits
 from fewshot_mobile.support.documents import stays_inside
 from fewshot_mobile.support.errors import FsmError
@@ -63,6 +65,11 @@ def test_the_limits_and_thresholds_are_the_shared_ones():
         "confusedAbove": coach.CONFUSED_ABOVE,
     }
     assert rules["answers"] == {"strictness": DEFAULT_STRICTNESS}
+    assert rules["reasons"] == {
+        "vetoedBelow": reasons.VETOED_BELOW,
+        "closeFrom": reasons.CLOSE_FROM,
+        "plausibleFrom": reasons.PLAUSIBLE_FROM,
+    }
     assert rules["copies"]["shortSide"] == copies.SHORT_SIDE
 
 
@@ -92,25 +99,34 @@ def test_the_size_of_a_copy(case):
     assert list(copies.shrink(Image.new("RGB", (8, 8)), case["photo"]).size) == case["copy"]
 
 
-def measured(picture):
+def drawn(name):
+    picture = next(picture for picture in data("quality")["pictures"] if picture["name"] == name)
     y, x, channel = np.indices((picture["height"], picture["width"], 3))
     levels = np.uint8(picture["levels"])
-    return quality.measure(Image.fromarray(levels[(x + 2 * y + channel) % len(levels)]))
+    return Image.fromarray(levels[(x + 2 * y + channel) % len(levels)])
 
 
 @each("quality", "pictures")
 def test_darkness_and_blur(case):
-    look = measured(case)
+    look = quality.measure(drawn(case["name"]))
     assert (look.is_dark, look.is_blurred) == (case["dark"], case["blurred"])
     assert look.sharpness == pytest.approx(case["sharpness"], abs=1e-4)
 
 
 @each("quality", "pairs")
 def test_repeats(case):
-    pictures = {picture["name"]: picture for picture in data("quality")["pictures"]}
-    first = measured(pictures[case["first"]])
-    second = measured(pictures[case["second"]])
+    first = quality.measure(drawn(case["first"]))
+    second = quality.measure(drawn(case["second"]))
     assert first.repeated_in([second.thumbnail]).tolist() == [case["repeats"]]
+
+
+@each("reasons")
+def test_the_reason_for_withholding_a_name(case):
+    kept = case["kept"] and np.float32(case["kept"])
+    scores = Scores(np.float32(case["scores"]), np.float32(case["match"]), None, kept)
+    prediction = prediction_from(scores, "abcd"[: len(case["scores"])], (1, 1), case["strictness"])
+    image = drawn(case["picture"]) if case["reason"] else None  # A photo that is named is not measured.
+    assert reasons.explained(prediction, scores, image).reason == case["reason"]
 
 
 class NotingHead:
@@ -239,3 +255,25 @@ def test_two_writers_of_one_file_lose_no_photo(case, tmp_path):
         assert photos(lettered(path)) == photos(case["merged"])
     else:
         assert lettered(path) == case["merged"]
+
+
+def profile_with(fields, path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("index.json", json.dumps({"kind": "fsm-profile", "format": 1, "objects": [], **fields}))
+    return opened(path)
+
+
+@each("strictness", "stored")
+def test_a_stored_strictness_is_used_or_passed_over_and_is_kept(case, tmp_path):
+    profile = profile_with(case["fields"], tmp_path / "things.fsm")
+    assert profile.index.strictness_for("fast") == case["strictness"]
+    profile.save()
+    assert opened(profile.path).index.document.items() >= case["fields"].items()
+
+
+@each("strictness", "merging")
+def test_the_strictness_of_merged_profiles(case, tmp_path):
+    ours, theirs = (profile_with(case[side], tmp_path / f"{side}.fsm") for side in ("ours", "theirs"))
+    merge(ours, theirs)
+    ours.save()
+    assert opened(ours.path).index.strictness_for("fast") == case["strictness"]

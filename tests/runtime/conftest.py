@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from fewshot_mobile import Recognizer
+from tests.runtime.commands import fsm, taught  # noqa: F401  They are fixtures.
 from tests.runtime.pictures import pictures
 
 

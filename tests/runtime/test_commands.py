@@ -1,60 +1,18 @@
 import json
-import logging
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pytest
-from PIL import Image, ImageFont
+from PIL import Image, ImageFilter, ImageFont
 
 from fewshot_mobile.cli import drawing
-from fewshot_mobile.cli.main import main
-from tests.runtime.pictures import picture, write_folder
+from tests.runtime.commands import PROFILE
+from tests.runtime.pictures import picture
 from tests.runtime.profiles import entries_of, flip_byte_of, index_of
-
-PROFILE = Path("things.fsm")
-
-
-class Outcome(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def lines(self):
-        return [json.loads(line) for line in self.out.splitlines()]
-
-
-@pytest.fixture
-def fsm(tmp_path, monkeypatch, capsys):
-    """Runs a command in this process, in a folder with photos to teach and to ask about."""
-    monkeypatch.chdir(tmp_path)
-    log = logging.getLogger("fewshot_mobile")
-    for setting in ("handlers", "propagate", "level"):
-        monkeypatch.setattr(log, setting, getattr(log, setting))  # to be put back afterwards
-    write_folder(Path("things"), ["keys", "mug", "hat"], count=5)
-    picture(0, 50).save("keys.png")
-    picture(1, 50).save("mug.png")
-
-    def run(*arguments, options=("--profile", PROFILE)):
-        monkeypatch.setattr(sys, "argv", ["fsm", *map(str, [*arguments, *options])])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        out, err = capsys.readouterr()
-        code = ended.value.code
-        return Outcome(1, out, f"{err}{code}\n") if isinstance(code, str) else Outcome(code or 0, out, err)
-
-    return run
-
-
-@pytest.fixture
-def taught(fsm, tiny_bundle):
-    outcome = fsm("teach", "things", "--model", tiny_bundle)
-    assert (outcome.status, outcome.err) == (0, "")
-    assert "Saved 3 objects (15 photos)" in outcome.out
 
 
 def test_predict_prints_the_contracts_line_for_each_photo_and_goes_on_past_an_unreadable_one(fsm, taught):
@@ -62,8 +20,9 @@ def test_predict_prints_the_contracts_line_for_each_photo_and_goes_on_past_an_un
     outcome = fsm("predict", "./keys.png", "gone.jpg", "mug.png", "--json")
     keys, gone, mug = outcome.lines
     assert (outcome.status, outcome.err) == (1, "")
-    assert list(keys) == ["file", "label", "best", "scores", "box", "objects"]
+    assert list(keys) == ["file", "label", "best", "scores", "box", "objects", "reason"]
     assert (keys["file"], keys["label"], mug["label"]) == ("./keys.png", "keys", "mug")
+    assert keys["reason"] is None
     assert keys["objects"]["keys"] == {"match": pytest.approx(0.75, abs=0.25), "box": keys["box"]}
     assert gone == {"file": "gone.jpg", "error": "cannot read gone.jpg: No such file or directory"}
     assert fsm("predict", "mug.png", "--json").lines == [mug]
@@ -74,6 +33,27 @@ def test_predict_answers_in_words_and_takes_folders(fsm, taught):
     assert fsm("predict", "keys.png").out.startswith("keys.png: keys (match ")
     assert fsm("predict", "keys.png", "--strictness", 1).out.startswith("keys.png: none of these (nearest is keys, ")
     assert [line["best"] for line in fsm("predict", "things/mug", "--json").lines] == ["mug"] * 5
+
+
+def test_predict_says_why_it_gives_no_name(fsm, taught, monkeypatch):
+    Image.new("RGB", (80, 80), (9, 9, 9)).save("dark.png")
+    picture(0, 50).filter(ImageFilter.GaussianBlur(3)).save("blurred.png")
+    picture(2, 50).save("hat.png")
+    shutil.copytree("things/hat", "things/cap")
+    assert fsm("teach", "things").status == fsm("teach", "mug.png", "--none").status == 0
+    expected = {
+        "dark.png": ("dark", "too dark to tell"),
+        "blurred.png": ("blurred", "too blurred to tell"),
+        "mug.png": ("vetoed", "none of these, like a photo taught with --none"),
+        "hat.png": ("ambiguous", "unsure between cap and hat"),
+        "keys.png": ("unfamiliar", "none of these"),
+    }
+    drawn = []
+    monkeypatch.setattr(drawing, "_write", lambda draw, y, text, *style: drawn.append(text))
+    for file, (reason, words) in expected.items():
+        assert fsm("predict", file, "--strictness", 1, "--json").lines[0]["reason"] == reason
+        assert fsm("predict", file, "--strictness", 1, "--show", "out.png").out.startswith(f"{file}: {words} (nearest")
+        assert drawn[-2] == words
 
 
 def test_show_draws_a_box_where_the_answer_puts_it_and_none_on_an_unnamed_photo(fsm, taught):

@@ -7,6 +7,7 @@ export { copyPhoto, measurePhoto, type Photo } from "./photos/snapshot.js";
 export type { Box, Prediction } from "./prediction.js";
 export { objectName } from "./profile/names.js";
 export { type AddOptions, Profile, type TaughtObject, type TaughtPhoto } from "./profile/profile.js";
+export type { Reason } from "./reasons.js";
 export { type Advice, type LearnOptions, type OpenOptions, Recognizer } from "./recognizer.js";
 export { type Sighting, Smoother, type SmootherSettings } from "./smoother.js";
 export { type ErrorKind, FsmError } from "./support/errors.js";

@@ -1,4 +1,5 @@
 import type { Answer } from "./heads/protocol.js";
+import { bestRow, type Reason } from "./reasons.js";
 import { FsmError } from "./support/errors.js";
 
 export const DEFAULT_STRICTNESS = 0.5;
@@ -8,8 +9,10 @@ export type Box = readonly [number, number, number, number];
 
 /** The answer for one photo, with the keys of `fsm predict --json` and the photo's size. */
 export interface Prediction {
-  /** The object that the photo shows, or null for none of them. */
+  /** The object that the photo shows, or null if no name is given. */
   readonly label: string | null;
+  /** Why `label` is null. Null when it is not. */
+  readonly reason: Reason | null;
   /** The likeliest object, whether or not it is there. */
   readonly best: string;
   /** Which object it is, if it is one of them. These sum to 1. */
@@ -23,12 +26,11 @@ export interface Prediction {
 }
 
 export function toPrediction(
-  answer: Answer & { width: number; height: number },
+  answer: Answer & { reason: Reason | null; width: number; height: number },
   names: readonly string[],
-  strictness: number,
 ): Prediction {
-  const { scores, match, boxes, width, height } = answer;
-  if ([scores, match, boxes ?? names].some((values) => values.length !== names.length)) {
+  const { scores, match, boxes, kept, reason, width, height } = answer;
+  if ([scores, match, boxes ?? names, kept ?? names].some((values) => values.length !== names.length)) {
     throw new FsmError(`The head did not give one answer for each of the ${names.length} objects.`);
   }
   const boxOf = (row: number): Box | null => {
@@ -39,9 +41,10 @@ export function toPrediction(
     });
     return [x, y, w, h];
   };
-  const best = scores.reduce((leader, score, row) => (score > scores[leader] ? row : leader), 0);
+  const best = bestRow(scores);
   return {
-    label: match[best] >= strictness ? names[best] : null,
+    label: reason ? null : names[best],
+    reason,
     best: names[best],
     scores: Object.fromEntries(names.map((name, row) => [name, scores[row]])),
     box: boxOf(best),

@@ -3,7 +3,7 @@ import { CREDITS, gradientGraph } from "./bundle/manifest.js";
 import type { Rows } from "./heads/protocol.js";
 import { learnable, teachingOrder } from "./learning/order.js";
 import { copyPhoto, type Photo, withSnapshot } from "./photos/snapshot.js";
-import { DEFAULT_STRICTNESS, type Prediction, toPrediction } from "./prediction.js";
+import { type Prediction, toPrediction } from "./prediction.js";
 import { objectName } from "./profile/names.js";
 import { type AddOptions, Profile } from "./profile/profile.js";
 import type { Bytes } from "./support/bytes.js";
@@ -72,6 +72,11 @@ export class Recognizer {
     return { name, backbone, licence };
   }
 
+  /** What `predict` uses when it is given none: the one that `fsm calibrate` stored for this model, or else 0.5. */
+  get strictness(): number {
+    return this.#profile.strictnessFor(this.model.name);
+  }
+
   /** How many threads run the network now. */
   get threads(): number {
     return this.#backend.threads;
@@ -112,14 +117,15 @@ export class Recognizer {
     return this.#backend.run(() => this.#profile.write());
   }
 
-  /** `label` is null unless the best object's match reaches `strictness`, from 0 to 1. */
-  async predict(photo: Photo, { strictness = DEFAULT_STRICTNESS }: { strictness?: number } = {}): Promise<Prediction> {
-    if (!(strictness >= 0 && strictness <= 1))
+  /** `label` is null unless the best object's match reaches `strictness`, from 0 to 1 and by default the profile's. */
+  async predict(photo: Photo, { strictness }: { strictness?: number } = {}): Promise<Prediction> {
+    if (strictness !== undefined && !(strictness >= 0 && strictness <= 1))
       throw new FsmError(`strictness must lie between 0 and 1, not ${strictness}.`);
     return withSnapshot(photo, (sent) =>
       this.#backend.run(async (remote) => {
         if (!this.#names.length) throw new FsmError("Nothing is taught yet. Teach an object first.");
-        return toPrediction(await remote.call("predict", sent), this.#names, strictness);
+        const answer = await remote.call("predict", { photo: sent, strictness: strictness ?? this.strictness });
+        return toPrediction(answer, this.#names);
       }),
     );
   }

@@ -4,7 +4,7 @@ import { timeTeaching } from "./bench/timing.js";
 import type { Download } from "./bundle/download.js";
 import { configureRuntime, Graph } from "./bundle/graph.js";
 import { gradientGraph } from "./bundle/manifest.js";
-import { measure } from "./coaching/quality.js";
+import { measure, measurePrepared } from "./coaching/quality.js";
 import { review } from "./coaching/review.js";
 import type { Rows } from "./heads/protocol.js";
 import { registerHead } from "./heads/registry.js";
@@ -14,6 +14,7 @@ import { type Adaptation, readState, writeState } from "./learning/state.js";
 import { makeCopy } from "./photos/copy.js";
 import { type SentPhoto, withPicture } from "./photos/decode.js";
 import { resize } from "./photos/resize.js";
+import { reasonFor } from "./reasons.js";
 import type { Bytes } from "./support/bytes.js";
 import { type ErrorKind, FsmError, messageOf } from "./support/errors.js";
 import type { OnProgress } from "./support/progress.js";
@@ -44,11 +45,7 @@ let adaptation: Adaptation | undefined;
 
 function prepare(photo: SentPhoto) {
   const { size } = engine.manifest.photo;
-  return withPicture(photo, (picture) => ({
-    pixels: resize(picture, size, size),
-    width: picture.width,
-    height: picture.height,
-  }));
+  return withPicture(photo, (picture) => resize(picture, size, size));
 }
 
 /** Lets waiting messages in. A timer would do too, but timers crawl in a background tab. */
@@ -83,7 +80,7 @@ const methods = {
 
   /** Learns the photos, and returns `state.safetensors`. */
   async adapt({ sent, reviewed }: { sent: SentTeachingPhoto[]; reviewed: boolean }, call: Call) {
-    const photos = sent.map(({ photo, ...rest }) => ({ ...rest, pixels: async () => (await prepare(photo)).pixels }));
+    const photos = sent.map(({ photo, ...rest }) => ({ ...rest, pixels: () => prepare(photo) }));
     const { examples, ...learned } = await engine.adapt(photos, reporter(call));
     const pause = () => {
       call.alive();
@@ -101,10 +98,15 @@ const methods = {
     adaptation = readState(state, engine.manifest, engine.head, rows);
   },
 
-  async predict(photo: SentPhoto) {
-    const { pixels, width, height } = await prepare(photo);
-    if (!adaptation) throw new Error("no state was sent before the photo");
-    return { ...(await engine.answer(adaptation, pixels)), width, height };
+  predict({ photo, strictness }: { photo: SentPhoto; strictness: number }) {
+    const { size } = engine.manifest.photo;
+    return withPicture(photo, async (picture) => {
+      if (!adaptation) throw new Error("no state was sent before the photo");
+      const pixels = resize(picture, size, size);
+      const answer = await engine.answer(adaptation, pixels);
+      const reason = reasonFor(answer, strictness, () => measurePrepared(picture, pixels, size));
+      return { ...answer, reason, width: picture.width, height: picture.height };
+    });
   },
 
   async benchmark({ task, files }: { task: BenchmarkTask; files?: { graph: Bytes; golden: Bytes } }, call: Call) {

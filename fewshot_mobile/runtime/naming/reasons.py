@@ -8,6 +8,7 @@ from fewshot_mobile.runtime.coaching import quality
 from fewshot_mobile.runtime.heads.protocol import Scores
 from fewshot_mobile.runtime.results import Prediction, Reason
 
+# tests/conformance/rules.json states these.
 VETOED_BELOW = 0.5
 CLOSE_FROM = 0.25
 """The runner-up's score, from which two objects are too close to call."""

@@ -19,6 +19,7 @@ from fewshot_mobile.runtime.profile.index import (
     INDEX_ENTRY,
     NONE_ID,
     STATE_ENTRY,
+    CalibrationRecord,
     Index,
     ModelRecord,
     ObjectRecord,
@@ -226,6 +227,23 @@ class Profile:
                 index.document["state"], index.document["refined"] = None, False
 
         self._change(set_refine)
+
+    def set_calibration(self, calibration: CalibrationRecord | None) -> None:
+        """None goes back to the default. It is stored as null, so that merging a backup does not undo it."""
+
+        def set_calibration(index: Index) -> None:
+            index.document["calibration"] = calibration
+
+        self._change(set_calibration)
+
+    def adopt_calibration(self, other: Index) -> None:
+        """Takes another profile's, if this one has never had any."""
+
+        def adopt(index: Index) -> None:
+            index.document.setdefault("calibration", other.document["calibration"])
+
+        if "calibration" in other.document:
+            self._change(adopt)
 
     def set_state(self, data: bytes, bundle_hash: str, object_ids: Sequence[str], *, refined: bool = False) -> None:
         """Offers the adapted state of the present photos. `save` stores it if they are still the same."""

@@ -6,11 +6,12 @@ It stays the plain JSON that was read, and is changed in place, so that fields f
 import hashlib
 import os
 from collections.abc import Collection, Iterable
-from typing import Annotated, NotRequired, Self, TypedDict, cast
+from typing import Annotated, Any, NotRequired, Self, TypedDict, cast
 
 import msgspec
 
 from fewshot_mobile.runtime.profile.names import stored_name
+from fewshot_mobile.runtime.results import DEFAULT_STRICTNESS
 from fewshot_mobile.support import limits
 from fewshot_mobile.support.documents import parse_document, stays_inside
 from fewshot_mobile.support.errors import FsmError
@@ -54,6 +55,11 @@ class StateRecord(TypedDict):
     objects: list[str]
 
 
+class CalibrationRecord(TypedDict):
+    strictness: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    model: str
+
+
 class _Document(TypedDict):
     kind: str
     format: int
@@ -63,6 +69,7 @@ class _Document(TypedDict):
     objects: Annotated[list[ObjectRecord], msgspec.Meta(max_length=limits.OBJECTS)]
     none: list[PhotoRecord]
     state: NotRequired[StateRecord | None]
+    calibration: NotRequired[Any]
 
 
 def new_id() -> str:
@@ -120,6 +127,19 @@ class Index:
     def refine(self) -> bool:
         """Whether learning is to refine."""
         return self.document.get("refine", False)
+
+    @property
+    def calibration(self) -> CalibrationRecord | None:
+        """The stored strictness. One that does not fit is passed over, and kept."""
+        try:
+            return msgspec.convert(self.document.get("calibration"), CalibrationRecord)
+        except msgspec.ValidationError:
+            return None
+
+    def strictness_for(self, model: str) -> float:
+        """One model's matches say little about another's, so a stored strictness holds only for its own."""
+        record = self.calibration
+        return record["strictness"] if record and record["model"] == model else DEFAULT_STRICTNESS
 
     def by_name(self) -> list[ObjectRecord]:
         return sorted(self.objects, key=lambda record: record["name"].encode())

@@ -24,6 +24,7 @@ def merge(ours: Profile, theirs: Profile) -> int:
         held = [(home, [_hold(ours, theirs, photo) for photo in photos]) for home, photos in arrivals]
     for home, photos in held:
         ours.add_to(home["id"], home["name"], photos)
+    ours.adopt_calibration(theirs.index)
     return count
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from fewshot_mobile.runtime.photos import copies
 from fewshot_mobile.runtime.profile.archive import ZIP_ERRORS
 from fewshot_mobile.runtime.profile.editing import Profile
-from fewshot_mobile.runtime.profile.index import INDEX_ENTRY, Index, ModelRecord
+from fewshot_mobile.runtime.profile.index import INDEX_ENTRY, Index
 from fewshot_mobile.runtime.profile.names import stored_name
 from fewshot_mobile.support import limits
 from fewshot_mobile.support.errors import FsmError
@@ -52,7 +52,7 @@ def recover(damaged: Path, out: Path) -> Recovery:
     profile, unsorted = Profile.open(out), 0
     saved: dict[str | None, int] = {}
     with damaged.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as whole:
-        owners, model = _read_owners(_index_text(damaged, whole), damaged)
+        owners, index = _read_owners(_index_text(damaged, whole), damaged)
         for digest, data, size in _pictures(damaged, whole):
             if digest not in owners:
                 unsorted += 1
@@ -62,8 +62,9 @@ def recover(damaged: Path, out: Path) -> Recovery:
                 profile.add(name, [profile.hold(data, size, recording)])
                 saved[name] = saved.get(name, 0) + 1
     if saved:
-        if model:
+        if model := index.document.get("model"):
             profile.set_model(model)
+        profile.adopt_calibration(index)
         profile.save()
     elif not unsorted:
         raise FsmError(f"no photo remains in {damaged}")
@@ -85,20 +86,21 @@ def _index_text(path: Path, whole: mmap.mmap) -> bytes:
     return re.split(rb"PK[\x01\x03\x07][\x02\x04\x08]", text[max(text.find(b"{"), 0) :], maxsplit=1)[0]
 
 
-def _read_owners(text: bytes, where: Path) -> tuple[_Owners, ModelRecord | None]:
+def _read_owners(text: bytes, where: Path) -> tuple[_Owners, Index]:
+    """With the index, or an empty one if it is damaged."""
     owners: _Owners = {}
     with contextlib.suppress(ValueError):
         index = Index.parse(text, where)
         for name, photos in [*((record["name"], record["photos"]) for record in index.objects), (None, index.none)]:
             for photo in photos:
                 owners.setdefault(photo["sha256"], []).append((name, photo.get("recording")))
-        return owners, index.document.get("model")
+        return owners, index
     for quoted, listed in _GROUP.findall(text):
         with contextlib.suppress(ValueError, FsmError):
             name = stored_name(json.loads(quoted)) if quoted else None
             for digest in _HASH.findall(listed):
                 owners.setdefault(digest.decode(), []).append((name, None))
-    return owners, None
+    return owners, Index()
 
 
 def _pictures(path: Path, whole: mmap.mmap) -> Iterator[tuple[str, bytes, tuple[int, int]]]:

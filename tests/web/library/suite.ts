@@ -156,6 +156,32 @@ const tests: Record<string, () => Promise<void>> = {
     assert.equal((await recognizer.predict(await photo("none-7.png"), { strictness: 0 })).label, "clé");
   },
 
+  async "a withheld name has a reason"() {
+    const reason = async (name: string, strictness?: number) =>
+      (await recognizer.predict(await photo(name), { strictness })).reason;
+    assert.isNull(await reason("2-7.png"));
+    assert.equal(await reason("black.png", 1), "dark");
+    await recognizer.teach(null, [await photo("2-7.png")]);
+    assert.equal(await reason("2-7.png"), "vetoed");
+  },
+
+  async "the profile's strictness holds for its model, unless one is given"() {
+    async function calibrated(model: string) {
+      const entries = taught.entries();
+      const index = JSON.parse(await entries.get("index.json")!.text()) as object;
+      const text = JSON.stringify({ ...index, calibration: { strictness: 0, model } });
+      return Profile.fromEntries(entries.set("index.json", new Blob([text])));
+    }
+    const [room, profile] = [await photo("none-7.png"), await calibrated(recognizer.model.name)];
+    await recognizer.load(await calibrated("another"));
+    assert.equal(recognizer.strictness, 0.5);
+    const [, inTurn] = await Promise.all([recognizer.load(profile), recognizer.predict(room)]);
+    assert.isNotNull(inTurn.label);
+    assert.isNull((await recognizer.predict(room, { strictness: 0.5 })).label);
+    await recognizer.forget("10");
+    assert.equal(recognizer.strictness, 0);
+  },
+
   async "forgetting shifts no names, and forgetting all leaves nothing taught"() {
     await recognizer.forget("10");
     const { best, scores } = await recognizer.predict(await photo("2-7.png"));

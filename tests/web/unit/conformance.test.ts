@@ -13,10 +13,10 @@ import {
   Smoother,
   type TaughtPhoto,
 } from "fewshot-mobile";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 
 import { parseManifest } from "../../../export/web/src/bundle/manifest-checks.js";
-import { measure } from "../../../export/web/src/coaching/quality.js";
+import { measure, measurePrepared } from "../../../export/web/src/coaching/quality.js";
 import { findings, type Review, review } from "../../../export/web/src/coaching/review.js";
 import { COACHING } from "../../../export/web/src/coaching/thresholds.js";
 import { NONE } from "../../../export/web/src/heads/protocol.js";
@@ -24,8 +24,9 @@ import { headKind } from "../../../export/web/src/heads/registry.js";
 import { listed, stacked } from "../../../export/web/src/heads/shared.js";
 import { teachingOrder } from "../../../export/web/src/learning/order.js";
 import { COPIES, copySize } from "../../../export/web/src/photos/copy.js";
-import { rgbPicture } from "../../../export/web/src/photos/resize.js";
+import { resize, rgbPicture } from "../../../export/web/src/photos/resize.js";
 import { DEFAULT_STRICTNESS } from "../../../export/web/src/prediction.js";
+import { reasonFor, REASONS } from "../../../export/web/src/reasons.js";
 import { SMOOTHING } from "../../../export/web/src/smoother.js";
 import { staysInside } from "../../../export/web/src/support/document.js";
 import { readTensors } from "../../../export/web/src/support/safetensors.js";
@@ -44,6 +45,7 @@ test("the limits and thresholds are the shared ones", () => {
     coaching: COACHING,
     smoothing: SMOOTHING,
     answers: { strictness: DEFAULT_STRICTNESS },
+    reasons: REASONS,
   }).toEqual(conformance("rules"));
 });
 
@@ -71,27 +73,47 @@ type PictureCase = {
   blurred: boolean;
 };
 
-function measured({ width, height, levels }: PictureCase) {
+function pictureOf({ width, height, levels }: PictureCase) {
   const rgb = new Uint8Array(width * height * 3).map((_, at) => {
     const x = Math.floor(at / 3) % width;
     const y = Math.floor(at / 3 / width);
     return levels[(x + 2 * y + (at % 3)) % levels.length];
   });
-  return measure(rgbPicture(rgb, width, height));
+  return rgbPicture(rgb, width, height);
+}
+
+function measured(name: string) {
+  const { pictures } = conformance<{ pictures: PictureCase[] }>("quality");
+  return measure(pictureOf(pictures.find((one) => one.name === name)!));
 }
 
 each<PictureCase>("quality", "pictures")("darkness and blur: $name", (picture) => {
-  const look = measured(picture);
+  const look = measured(picture.name);
   expect(look).toMatchObject({ dark: picture.dark, blurred: picture.blurred });
   expect(look.sharpness).toBeCloseTo(picture.sharpness, 4);
+  for (const size of [96, 224])
+    expect(measurePrepared(pictureOf(picture), resize(pictureOf(picture), size, size), size)).toEqual(look);
 });
 
 type PairCase = { first: string; second: string; difference: number; repeats: boolean };
 each<PairCase>("quality", "pairs")("repeats: $first and $second", (pair) => {
-  const { pictures } = conformance<{ pictures: PictureCase[] }>("quality");
-  const [first, second] = [pair.first, pair.second].map((name) => measured(pictures.find((one) => one.name === name)!));
+  const [first, second] = [pair.first, pair.second].map(measured);
   expect(difference(first, second)).toBeCloseTo(pair.difference, 4);
   expect(isRepeat(first, second)).toBe(pair.repeats);
+});
+
+type ReasonCase = {
+  picture: string;
+  scores: number[];
+  match: number[];
+  kept: number[] | null;
+  strictness: number;
+  reason: string | null;
+};
+each<ReasonCase>("reasons")("a reason: $why", ({ picture, scores, match, kept, strictness, reason }) => {
+  const look = vi.fn(() => measured(picture));
+  expect(reasonFor({ scores, match, boxes: null, kept: kept ?? undefined }, strictness, look)).toBe(reason);
+  expect(look).toHaveBeenCalledTimes(reason ? 1 : 0);
 });
 
 each<{ labels: number[]; heldOut: number[][] }>("review", "folds")("folds: $why", async ({ labels, heldOut }) => {
@@ -204,4 +226,23 @@ each<Record<"ours" | "theirs" | "merged", Taught>>("merging")("merging: $why", a
   expect(profile.merge(other).objects).toEqual(profile.objects);
   const objects = Object.fromEntries(profile.objects.map(({ name, photos }) => [name, letters(photos)]));
   expect({ objects, none: letters(profile.none) }).toEqual(merged);
+});
+
+function profileWith(fields: object): Promise<Profile> {
+  const index = { kind: "fsm-profile", format: 1, objects: [], ...fields };
+  return Profile.fromEntries(new Map([["index.json", new Blob([JSON.stringify(index)])]]));
+}
+
+each<{ fields: object; strictness: number }>("strictness", "stored")(
+  "strictness: $why",
+  async ({ fields, strictness }) => {
+    const profile = (await profileWith(fields)).add("cup", [photoOf("a")]);
+    expect(profile.strictnessFor("fast")).toBe(strictness);
+    expect(JSON.parse(await profile.entries().get("index.json")!.text())).toMatchObject(fields);
+  },
+);
+
+type StrictnessCase = { ours: object; theirs: object; strictness: number };
+each<StrictnessCase>("strictness", "merging")("merged strictness: $why", async ({ ours, theirs, strictness }) => {
+  expect((await profileWith(ours)).merge(await profileWith(theirs)).strictnessFor("fast")).toBe(strictness);
 });

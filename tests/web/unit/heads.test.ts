@@ -40,7 +40,8 @@ test.each([
 });
 
 test("an answer must cover every object", () => {
-  const answer = { scores: [1], match: [1], boxes: null, width: 1, height: 1 };
-  expect(toPrediction(answer, ["cup"], 0.5).label).toBe("cup");
-  expect(() => toPrediction(answer, ["cup", "pen"], 0.5)).toThrow(/one answer for each/);
+  const answer = { scores: [1], match: [1], boxes: null, reason: null, width: 1, height: 1 };
+  expect(toPrediction(answer, ["cup"]).label).toBe("cup");
+  expect(() => toPrediction(answer, ["cup", "pen"])).toThrow(/one answer for each/);
+  expect(() => toPrediction({ ...answer, kept: [1, 1] }, ["cup"])).toThrow(/one answer for each/);
 });

@@ -85,7 +85,7 @@ test("when threads crash later, the call is answered by plain wasm with what was
   const backend = await settled();
   backend.state = { state: new Uint8Array(), rows: { objects: 1, none: 0 } };
   [threaded.crashes, calls] = ["predict", []];
-  await backend.run((remote) => remote.call("predict", { source: new Blob(), name: "" }));
+  await backend.run((remote) => remote.call("predict", { photo: { source: new Blob(), name: "" }, strictness: 0.5 }));
   expect(calls).toEqual(["predict on 4", "open on 1", "restore on 1", "predict on 1"]);
   expect((await settled()).threads).toBe(1);
 });

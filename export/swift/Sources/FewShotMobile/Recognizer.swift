@@ -135,21 +135,30 @@ public actor Recognizer {
 
     // MARK: Recognising
 
+    /// What `predict` uses when it is given none: the one that `fsm calibrate` stored for this model, or else 0.5.
+    public var strictness: Double { profile.strictness(forModel: modelName) }
+
     /// Says which taught object a photo shows, and where.
     ///
-    /// - Parameter strictness: The match, from 0 to 1, that the best object needs to become the label.
-    public func predict(_ photo: Photo, strictness: Double = Prediction.defaultStrictness) throws -> Prediction {
+    /// - Parameter strictness: The match, from 0 to 1, that the best object needs to become the label. By default,
+    ///   the recogniser's own `strictness`.
+    public func predict(_ photo: Photo, strictness: Double? = nil) throws -> Prediction {
+        let strictness = strictness ?? self.strictness
         guard (0...1).contains(strictness) else {
             throw FewShotError(.invalidInput, "Strictness runs from 0 to 1, so it cannot be \(strictness).")
         }
         guard let taught else { throw FewShotError.nothingTaught }
-        let features = try engine.features(engine.trunk(photo), film: taught.film)
+        let prepared = engine.prepared(photo)
+        let features = try engine.features(engine.trunk(prepared), film: taught.film)
         let names = Dictionary(uniqueKeysWithValues: profile.index.objects.map { ($0.id, $0.name) })
         let answer = try taught.score(features)
         let count = taught.objects.count
-        guard answer.scores.count == count, answer.match.count == count, [0, 4 * count].contains(answer.boxes.count)
+        guard answer.scores.count == count, answer.match.count == count, [0, 4 * count].contains(answer.boxes.count),
+            [0, count].contains(answer.kept.count)
         else { throw FewShotError(.graphFailed, "The head did not give one answer for each of the \(count) objects.") }
-        return Prediction(answer, names: taught.objects.map { names[$0] ?? $0 }, strictness: strictness)
+        return Prediction(answer, names: taught.objects.map { names[$0] ?? $0 }, strictness: strictness) {
+            PhotoQuality(photo, prepared: prepared)
+        }
     }
 
     /// Runs the bundle's golden task on this device, and throws if a step disagrees with PyTorch.

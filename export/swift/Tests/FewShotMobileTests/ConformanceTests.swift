@@ -44,6 +44,11 @@ final class ConformanceTests: XCTestCase {
         ]
         expect(try read("rules", "smoothing"), smoothing)
         expect(try read("rules", "answers"), ["strictness": Prediction.defaultStrictness])
+        let reasons = [
+            "vetoedBelow": Prediction.Reason.vetoedBelow, "closeFrom": Prediction.Reason.closeFrom,
+            "plausibleFrom": Prediction.Reason.plausibleFrom,
+        ]
+        expect(try read("rules", "reasons"), reasons)
     }
 
     func testNamesAndPaths() throws {
@@ -80,15 +85,6 @@ final class ConformanceTests: XCTestCase {
     }
 
     func testDarknessBlurAndRepeats() throws {
-        struct Picture: Decodable {
-            let name: String
-            let width: Int
-            let height: Int
-            let levels: [UInt8]
-            let sharpness: Double
-            let dark: Bool
-            let blurred: Bool
-        }
         struct Pair: Decodable {
             let first: String
             let second: String
@@ -97,12 +93,7 @@ final class ConformanceTests: XCTestCase {
         }
         var measured: [String: PhotoQuality] = [:]
         for picture in try cases(Picture.self, "quality", "pictures") {
-            let rgb: [UInt8] = (0..<picture.width * picture.height * 3).map { index in
-                let (y, x) = (index / 3).quotientAndRemainder(dividingBy: picture.width)
-                let place: Int = x + 2 * y + index % 3
-                return picture.levels[place % picture.levels.count]
-            }
-            let quality = PhotoQuality(try Photo(width: picture.width, height: picture.height, rgb: rgb))
+            let quality = try picture.measured()
             XCTAssertEqual([quality.isDark, quality.isBlurred], [picture.dark, picture.blurred], picture.name)
             XCTAssertEqual(quality.sharpness, picture.sharpness, accuracy: 1e-4, picture.name)
             measured[picture.name] = quality
@@ -111,6 +102,61 @@ final class ConformanceTests: XCTestCase {
             let (first, second) = (measured[pair.first]!, measured[pair.second]!)
             XCTAssertEqual(first.difference(from: second), pair.difference, accuracy: 1e-4, pair.second)
             XCTAssertEqual(first.repeats(second), pair.repeats, pair.second)
+        }
+    }
+
+    func testTheReasonForWithholdingAName() throws {
+        struct Case: Decodable {
+            let why: String
+            let picture: String
+            let scores: [Float]
+            let match: [Float]
+            let kept: [Float]?
+            let strictness: Double
+            let reason: String?
+        }
+        let pictures = try cases(Picture.self, "quality", "pictures")
+        for each in try cases(Case.self, "reasons") {
+            let quality = try XCTUnwrap(pictures.first { $0.name == each.picture }).measured()
+            let answer = Answer(scores: each.scores, match: each.match, kept: each.kept ?? [])
+            var isMeasured = false
+            let prediction = Prediction(answer, names: each.scores.indices.map { "\($0)" }, strictness: each.strictness)
+            {
+                isMeasured = true
+                return quality
+            }
+            XCTAssertEqual(prediction.reason?.rawValue, each.reason, each.why)
+            XCTAssertEqual([isMeasured, prediction.label == nil], [each.reason != nil, each.reason != nil], each.why)
+        }
+    }
+
+    func testTheStoredStrictness() throws {
+        struct Stored: Decodable {
+            let why: String
+            let fields: [String: JSON]
+            let strictness: Double
+        }
+        struct Merging: Decodable {
+            let why: String
+            let ours: [String: JSON]
+            let theirs: [String: JSON]
+            let strictness: Double
+        }
+        let desk = try Desk(for: self)
+        func opened(_ fields: [String: JSON]) throws -> Profile {
+            var profile = Profile()
+            profile.index.unknown = fields
+            try profile.save(to: desk.profile)
+            return try Profile(contentsOf: desk.profile)
+        }
+        for each in try cases(Stored.self, "strictness", "stored") {
+            let profile = try opened(each.fields)
+            XCTAssertEqual(profile.strictness(forModel: "fast"), each.strictness, each.why)
+            XCTAssertEqual(profile.index.unknown, each.fields, each.why)
+        }
+        for each in try cases(Merging.self, "strictness", "merging") {
+            let merged = try opened(each.ours).merging(opened(each.theirs))
+            XCTAssertEqual(merged.strictness(forModel: "fast"), each.strictness, each.why)
         }
     }
 
@@ -156,13 +202,14 @@ final class ConformanceTests: XCTestCase {
             let frames: String
             let states: String
         }
+        let plain = PhotoQuality(.grey(side: 1) { _, _ in 128 })
         for each in try cases(Case.self, "smoothing") {
             var smoother = Smoother()
             var states = ""
             for (frame, letter) in each.frames.enumerated() {
                 let scores: [Float] = letter == "b" ? [1 - each.score, each.score] : [each.score, 1 - each.score]
                 let answer = Answer(scores: scores, match: letter == "-" ? [0, 0] : [1, 1])
-                let prediction = Prediction(answer, names: ["a", "b"], strictness: 0.5)
+                let prediction = Prediction(answer, names: ["a", "b"], strictness: 0.5) { plain }
                 switch smoother.update(prediction, at: 100 + Double(frame) / each.rate) {
                 case .looking: states += "?"
                 case .noneOfThese: states += "-"
@@ -279,6 +326,25 @@ final class ConformanceTests: XCTestCase {
                 uniqueKeysWithValues: try profile.objects.map { ($0.name, try letters($0.photos)) })
             XCTAssertEqual(Taught(objects: objects, none: try letters(profile.nonePhotos)), each.merged, each.why)
         }
+    }
+}
+
+private struct Picture: Decodable {
+    let name: String
+    let width: Int
+    let height: Int
+    let levels: [UInt8]
+    let sharpness: Double
+    let dark: Bool
+    let blurred: Bool
+
+    func measured() throws -> PhotoQuality {
+        let rgb: [UInt8] = (0..<width * height * 3).map { index in
+            let (y, x) = (index / 3).quotientAndRemainder(dividingBy: width)
+            let place: Int = x + 2 * y + index % 3
+            return levels[place % levels.count]
+        }
+        return PhotoQuality(try Photo(width: width, height: height, rgb: rgb))
     }
 }
 

@@ -36,6 +36,42 @@ final class RecognizerTests: XCTestCase {
         expect(after.scores, before.scores)
     }
 
+    func testAWithheldNameHasAReason() async throws {
+        let recognizer = try await Desk(for: self).taught()
+        expect(try await recognizer.predict(asked).reason, nil)
+        expect(try await recognizer.predict(.grey(side: 16) { _, _ in 9 }, strictness: 1).reason, .dark)
+        expect(try await recognizer.predict(.grey(side: 64) { x, _ in 100 + x }, strictness: 1).reason, .blurred)
+        try await recognizer.teachNone(photos: [asked])
+        expect(try await recognizer.predict(asked).reason, .vetoed)
+    }
+
+    func testMeasuringThePreparedPhotoChangesNothing() {
+        for side in [100, 230] {
+            let photo = Paint.red.photo(side: side)
+            let quality = PhotoQuality(photo, prepared: photo.resized(width: 224, height: 224))
+            expect(quality.sharpness, PhotoQuality(photo).sharpness)
+        }
+    }
+
+    func testTheStoredStrictnessHoldsUnlessOneIsGivenAndOutlastsTeachingAndRecovery() async throws {
+        let desk = try Desk(for: self)
+        let recognizer = try await desk.taught()
+        func calibrate(for model: String) async throws {
+            var profile = await recognizer.profile
+            profile.index.unknown["calibration"] = .object(["strictness": .integer(0), "model": .string(model)])
+            try await recognizer.load(profile)
+        }
+        try await calibrate(for: "another")
+        expect(await recognizer.strictness, 0.5)
+        try await calibrate(for: recognizer.modelName)
+        expect(try await recognizer.predict(Paint.nothing.photo()).reason, nil)
+        expect(try await recognizer.predict(Paint.nothing.photo(), strictness: 0.5).label, nil)
+        try await recognizer.teach("yellow", photos: Paint.yellow.photos(1))
+        try await recognizer.save(to: desk.profile)
+        expect(try await desk.open().strictness, 0)
+        expect(try Profile.recover(from: desk.profile).profile.strictness(forModel: recognizer.modelName), 0)
+    }
+
     func testABlackPhotoGivesFiniteScores() async throws {
         let (recognizer, black) = (try await Desk(for: self).taught(), Photo.grey(side: 16) { _, _ in 0 })
         try await recognizer.teach("black", photos: [black])

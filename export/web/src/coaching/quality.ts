@@ -91,6 +91,12 @@ export function measure(picture: Picture): Look {
   };
 }
 
+/** As `measure`. It saves a resize when `prepared`, of `size` a side, is the very picture that would be measured. */
+export function measurePrepared(picture: Picture, prepared: Uint8Array, size: number): Look {
+  const isSame = size === SIDE && Math.min(picture.width, picture.height) >= SIDE;
+  return measure(isSame ? rgbPicture(prepared, size, size) : picture);
+}
+
 /** How much two photos differ, as a share of the first one's contrast. */
 export function difference({ thumbnail }: Look, other: Look): number {
   const average = thumbnail.reduce((total, value) => total + value, 0) / thumbnail.length;

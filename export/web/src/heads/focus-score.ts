@@ -74,6 +74,9 @@ export function score(state: Tensors, features: Tensors, settings: Settings): An
   const shots = sum(counts) / counts.length;
   const runnerUp = Float64Array.from(distances).sort()[Math.min(1, distances.length - 1)];
 
+  const kept = distances.map((distance) =>
+    rows.length > objects.length ? logistic(settings.veto * (toNone - distance)) : 1,
+  );
   const match = objects.map(({ whole, local, peak, distance }, row) => {
     const evidence = {
       bias: 1,
@@ -90,7 +93,7 @@ export function score(state: Tensors, features: Tensors, settings: Settings): An
     const odds = sum(
       EVIDENCE.map((name) => (settings[`match_${name}`] + settings[`few_${name}`] / objects.length) * evidence[name]),
     );
-    return logistic(odds) * (rows.length > objects.length ? logistic(settings.veto * (toNone - distance)) : 1);
+    return logistic(odds) * kept[row];
   });
   return {
     scores: [
@@ -98,5 +101,6 @@ export function score(state: Tensors, features: Tensors, settings: Settings): An
     ],
     match,
     boxes: objects.map((object) => boxOf(object.similarity, settings.box_threshold)),
+    kept,
   };
 }

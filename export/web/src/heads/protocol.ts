@@ -22,6 +22,8 @@ export interface Answer {
   match: number[];
   /** x, y, width and height as shares of the photo, if the head locates. */
   boxes: number[][] | null;
+  /** The share of each match that photos of "none of these" have left, if the head says. */
+  kept?: number[];
 }
 
 /** How many objects are taught, and how many photos of "none of these". */

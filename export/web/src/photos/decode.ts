@@ -53,7 +53,10 @@ function scratchOf(width: number, height: number): OffscreenCanvasRenderingConte
 }
 
 /** Lends `use` the photo's pixels, and frees them after. */
-export async function withPicture<Result>(photo: SentPhoto, use: (picture: Picture) => Result): Promise<Result> {
+export async function withPicture<Result>(
+  photo: SentPhoto,
+  use: (picture: Picture) => Result | Promise<Result>,
+): Promise<Result> {
   const bitmap = await decode(photo);
   const { width, height } = bitmap;
   const rows = (top: number, count: number) => {
@@ -64,7 +67,7 @@ export async function withPicture<Result>(photo: SentPhoto, use: (picture: Pictu
     return context.getImageData(0, 0, width, count).data;
   };
   try {
-    return use({ width, height, channels: 4, rows });
+    return await use({ width, height, channels: 4, rows });
   } finally {
     bitmap.close();
   }

@@ -28,6 +28,7 @@ const StateEntry = v.object({
   photos: v.string(),
   objects: v.array(v.string()),
 });
+const Calibration = v.object({ strictness: v.pipe(v.number(), v.minValue(0), v.maxValue(1)), model: v.string() });
 
 const Index = v.object({
   kind: v.literal("fsm-profile"),
@@ -38,6 +39,8 @@ const Index = v.object({
   none: v.optional(v.array(PhotoEntry)),
   // Only a cache: one that does not fit is relearned, not refused.
   state: v.optional(v.unknown()),
+  // One that does not fit is passed over, and kept.
+  calibration: v.optional(v.unknown()),
 });
 
 export type PhotoEntry = v.InferInput<typeof PhotoEntry>;
@@ -59,6 +62,8 @@ export const photosOf = (index: Index): PhotoEntry[] => [
   ...index.objects.flatMap((object) => object.photos),
   ...index.none,
 ];
+
+export const calibrationOf = ({ calibration }: Index) => (v.is(Calibration, calibration) ? calibration : undefined);
 
 export const damaged = (fault: string): FsmError => new FsmError(`The profile is damaged: ${fault}.`);
 

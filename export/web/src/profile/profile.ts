@@ -1,9 +1,11 @@
 import type { PhotoCopy } from "../photos/copy.js";
 import { statedSize } from "../photos/decode.js";
+import { DEFAULT_STRICTNESS } from "../prediction.js";
 import { type Bytes, bytesOf, compareUtf8, newId, sha256, utf8 } from "../support/bytes.js";
 import { FsmError } from "../support/errors.js";
 import { unzip, zip } from "./archive.js";
 import {
+  calibrationOf,
   checkCounts,
   damaged,
   emptyIndex,
@@ -177,6 +179,12 @@ export class Profile {
       others(this.#index.none),
       this.#files,
     );
+  }
+
+  /** @internal The strictness that `fsm calibrate` stored for the model of this name, or else the default. */
+  strictnessFor(model: string): number {
+    const calibration = calibrationOf(this.#index);
+    return calibration?.model === model ? calibration.strictness : DEFAULT_STRICTNESS;
   }
 
   /** @internal The stored state and the object of each of its rows, if it is what that bundle learns from these photos. */

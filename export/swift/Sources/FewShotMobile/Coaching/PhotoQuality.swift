@@ -7,15 +7,23 @@ public struct PhotoQuality: Sendable {
     /// [16, 16, 3]
     private let thumbnail: Vector
 
+    /// About the size at which a model sees a photo.
+    static let side = 224
+
     public var isDark: Bool { brightness < Thresholds.darkBelow }
     public var isBlurred: Bool { sharpness < Thresholds.blurredBelow }
 
     public init(_ photo: Photo) {
-        // About the size at which a model sees it.
-        let small = photo.resized(width: min(photo.width, 224), height: min(photo.height, 224))
+        let small = photo.resized(width: min(photo.width, Self.side), height: min(photo.height, Self.side))
         brightness = PhotoQuality.brightness(of: small)
         sharpness = PhotoQuality.sharpness(of: small)
         thumbnail = small.resized(width: 16, height: 16, by: .box).rgb.map { Double($0) }
+    }
+
+    /// Saves a resize when `prepared`, the photo as a graph takes it, is the very picture that would be measured.
+    init(_ photo: Photo, prepared: Photo) {
+        let isSame = prepared.width == Self.side && min(photo.width, photo.height) >= Self.side
+        self.init(isSame ? prepared : photo)
     }
 
     /// How far another photo is from this one, as a share of this one's contrast. Near 0 it is a repeat.

@@ -70,6 +70,7 @@ extension FocusHead {
             }
             let veto = toNone.map { sigmoid(settings["veto"] * ($0 - row.distance)) } ?? 1
             answer.match.append(Float(sigmoid(dot(weights, evidence)) * veto))
+            answer.kept.append(Float(veto))
             answer.boxes += box(row.similarity).map { Float($0) }
         }
         return answer

@@ -4,11 +4,14 @@ public struct Answer: Sendable {
     public var match: [Float]
     /// [objects, 4]: x, y, width and height as shares of the photo. Empty under a head that gives no box.
     public var boxes: [Float]
+    /// The share of each match that photos of "none of these" have left. Empty under a head that does not say.
+    public var kept: [Float]
 
-    public init(scores: [Float], match: [Float], boxes: [Float] = []) {
+    public init(scores: [Float], match: [Float], boxes: [Float] = [], kept: [Float] = []) {
         self.scores = scores
         self.match = match
         self.boxes = boxes
+        self.kept = kept
     }
 }
 

@@ -14,11 +14,13 @@ public struct Prediction: Equatable, Sendable {
         public let box: CGRect?
     }
 
-    /// The match that the best object needs to become the label, unless another is asked for.
+    /// The match that the best object needs to become the label, unless another is asked for or stored in the profile.
     public static let defaultStrictness = 0.5
 
-    /// The object that the photo shows, or nil if it shows none of them.
+    /// The object that the photo shows, or nil if no name is given.
     public let label: String?
+    /// Why `label` is nil. Nil when it is not.
+    public let reason: Reason?
     /// The likeliest object, even if the photo shows none of them.
     public let best: String
     /// The probability of each object. They sum to 1.
@@ -30,7 +32,8 @@ public struct Prediction: Equatable, Sendable {
 }
 
 extension Prediction {
-    init(_ answer: Answer, names: [String], strictness: Double) {
+    /// `quality` is called only when the name is withheld.
+    init(_ answer: Answer, names: [String], strictness: Double, quality: () -> PhotoQuality) {
         var scores: [String: Double] = [:]
         var objects: [String: Sighting] = [:]
         var top = 0
@@ -42,6 +45,7 @@ extension Prediction {
             if answer.scores[row] > answer.scores[top] { top = row }
         }
         let label = Double(answer.match[top]) >= strictness ? names[top] : nil
-        self.init(label: label, best: names[top], scores: scores, objects: objects)
+        let reason = label == nil ? Reason(answer, best: top, quality: quality()) : nil
+        self.init(label: label, reason: reason, best: names[top], scores: scores, objects: objects)
     }
 }
