@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fewshot_mobile._version import __version__
-from fewshot_mobile.cli import bench, data, demo, evaluate, export, find, recognise, research, suggest, train
+from fewshot_mobile.cli import bench, calibrate, data, demo, evaluate, export, find, recognise, research, suggest, train
 from fewshot_mobile.support.errors import FsmError
 
 TRAINING_PACKAGES = {
@@ -21,7 +21,7 @@ TRAINING_PACKAGES = {
 }
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (recognise, find, suggest, demo, data, train, evaluate, research, export, bench):
+for commands in (recognise, find, suggest, calibrate, demo, data, train, evaluate, research, export, bench):
     app.add_typer(commands.app)
 
 

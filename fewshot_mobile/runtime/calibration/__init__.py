@@ -1,0 +1,1 @@
+"""Choosing a profile's strictness from the user's own photos."""
