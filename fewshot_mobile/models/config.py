@@ -35,6 +35,8 @@ class ModelConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_f
     """Whether its episodes are composed scenes, in place of photos of classes."""
     needs_start: ClassVar[bool] = False
     """Whether its training leaves some parts alone, which must then come from another model."""
+    needs_finder: ClassVar[bool] = False
+    """Whether that other model must be able to find."""
     values_before_saved: ClassVar[Mapping[str, Any]] = {}
     """For each field that older files lack, the value under which those give the results that they gave."""
 

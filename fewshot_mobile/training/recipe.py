@@ -78,6 +78,7 @@ class Training(Struct, frozen=True, forbid_unknown_fields=True):
     box_threshold: Annotated[float, Meta(ge=0, lt=1)] = 0.25
     cache_gb: NotNegative = 10.0
     augment: bool = False
+    trials: Count = 200
     batch_photos: Annotated[int, Meta(ge=2)] = 256
 
 
@@ -183,5 +184,5 @@ def _convert(tables: dict[str, Any], where: object) -> Recipe:
         problem = str(error).replace("`$.", "`").replace("Object contains unknown field", "there is no field")
         raise FsmError(
             f"{where} does not give a valid recipe: {problem}; "
-            "train.md, train-a-finder.md and research.md in docs/guides list the fields"
+            "train.md, train-a-finder.md, train-a-judge.md and research.md in docs/guides list the fields"
         ) from None

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from fewshot_mobile.models.base import Model
 from fewshot_mobile.models.config import ModelConfig
+from fewshot_mobile.models.finder.config import FinderConfig
 from fewshot_mobile.models.store import BACKBONE_FOLDER, load_model
 from fewshot_mobile.runtime.bundle.model_lookup import find_model
 from fewshot_mobile.support.errors import FsmError
@@ -36,6 +37,8 @@ class Start:
                 f'a recipe of the kind "{recipe.model.kind}" cannot start from {self.name}, '
                 f'whose kind is "{theirs.kind}"; choose a recipe or a model of the other\'s kind'
             )
+        if recipe.model.needs_finder and not isinstance(theirs, FinderConfig):
+            raise FsmError(f"{self.name} has no finder; give it one first, with `fsm train finder --from {self.name}`")
         if (self.folder / BACKBONE_FOLDER).is_dir():
             theirs = msgspec.structs.replace(theirs, backbone=str(self.folder / BACKBONE_FOLDER))
         try:

@@ -38,7 +38,7 @@ def test_the_guide_describes_every_field_of_a_recipe():
     tables = [("model", kind) for kind in KINDS]
     tables += [(name, getattr(Recipe(), name)) for name in ("episode", "training", "objective", "scenes")]
     fields = [f"{name}.{field}" for name, table in tables for field in table.__struct_fields__]
-    pages = [TRAIN, TRAIN.with_name("train-a-finder.md"), TRAIN.with_name("research.md")]
+    pages = [TRAIN, *TRAIN.parent.glob("train-a-*.md"), TRAIN.with_name("research.md")]
     text = "".join(page.read_text(encoding="utf-8") for page in pages)
     names = (*fields, "start", *Source.__struct_fields__, *get_args(Shape))
     assert not [name for name in names if f"`{name}`" not in text]

@@ -54,7 +54,7 @@ def can_have_finder(model: FocusModel) -> bool:
 
 class FinderModel(FocusModel):
     config: FinderConfig
-    optional_parts = ("finder.",)
+    optional_parts: tuple[str, ...] = ("finder.",)
 
     def __init__(self, config: FinderConfig, pretrained: Pretrained | None = None) -> None:
         super().__init__(config, pretrained)

@@ -128,5 +128,5 @@ class FocusModel(Classifier[TrunkOutput, Features, Adaptation]):
 def as_focus(model: Model, work: str = "this") -> FocusModel:
     """Stops `work` on this model's own parts, such as fine-tuning its FiLM, for a model without them."""
     if not isinstance(model, FocusModel):
-        raise FsmError(f'{work} needs a model whose kind is "focus" or "finder", as the shipped ones are')
+        raise FsmError(f'{work} needs a model whose kind is "focus", "finder" or "namer", as the shipped ones are')
     return model

@@ -10,3 +10,4 @@ class NamerConfig(FinderConfig, frozen=True, tag="namer"):
 
     learns_from_scenes: ClassVar[bool] = False
     validates_on_pools: ClassVar[bool] = False
+    needs_finder: ClassVar[bool] = True

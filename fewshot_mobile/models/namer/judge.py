@@ -1,5 +1,8 @@
 """Weighs what the head and the finder say of one place: which taught thing is it, and is it any of them?"""
 
+import itertools
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -22,21 +25,25 @@ _SETTING = 5
 _HIDDEN = 16
 _ABSENT = -60.0
 _LONGEST_LEAD = 12.0
-STARTING_RULE = {"temperature": 1.0, "slope": 1.0, "bias": 0.0, "few": 0.0, "many": 0.0}
-"""What calibration sets."""
+_SIZES = (1, 2.5, 5.5, 11, 24)
+"""Calibration shifts the certainty for profiles of each of these sizes. The last step goes on without end."""
 
 
 class Judge(nn.Module):
     usual: Tensor
     change: Tensor
-    rule: Tensor
+    temperature: Tensor
+    slope: Tensor
+    shifts: Tensor
 
     def __init__(self) -> None:
         super().__init__()
         usual, change, weights = torch.tensor(list(_LIKENESSES.values())).T
         self.register_buffer("usual", usual.clone(), persistent=False)
         self.register_buffer("change", change.clone(), persistent=False)
-        self.register_buffer("rule", torch.tensor(list(STARTING_RULE.values())))
+        self.register_buffer("temperature", torch.ones(1))
+        self.register_buffer("slope", torch.ones(1))
+        self.register_buffer("shifts", torch.zeros(len(_SIZES), 1))
         self.trust = nn.Linear(_SETTING, len(_LIKENESSES) + _TRAITS)
         inputs = 3 * len(_LIKENESSES) + _TRAITS + _SETTING + 1
         self.known = nn.Linear(inputs, 1)
@@ -50,9 +57,8 @@ class Judge(nn.Module):
     def forward(self, evidence: Tensor) -> tuple[Tensor, Tensor]:
         """[looks, rows, EVIDENCE] -> the logits of the scores and of the matches, both [looks, rows]."""
         logits, certainty = self.uncalibrated(evidence)
-        temperature, slope, bias, few, many = (self.rule[place : place + 1] for place in range(len(STARTING_RULE)))
-        objects = _column(evidence, "objects")[:, :1].clamp_min(1)
-        return temperature * logits, slope * (certainty + bias + few / objects + many * objects.log())
+        shift = size_terms(_column(evidence[:, 0], "objects")) @ self.shifts
+        return self.temperature * logits, self.slope * (certainty + shift)
 
     def uncalibrated(self, evidence: Tensor) -> tuple[Tensor, Tensor]:
         present = _column(evidence, "present")
@@ -73,6 +79,13 @@ class Judge(nn.Module):
         # The odds that it is this object: of being a taught thing at all, and of no rival being the one.
         against = (others * (logits[:, None] - logits[..., None]).clamp_max(30.0).exp()).sum(-1)
         return logits, -(against + (1 + against) * (-known).exp()).log()
+
+
+def size_terms(objects: Tensor) -> Tensor:
+    """[looks, sizes]: 1, and then how far the number of objects has come from each size towards the next."""
+    size = objects.clamp_min(1).log()
+    steps = [(size - math.log(low)) / math.log(high / low) for low, high in itertools.pairwise(_SIZES)]
+    return torch.stack([size * 0 + 1, *(step.clamp(0.0, 1.0) for step in steps[:-1]), steps[-1].relu()], 1)
 
 
 def _column(evidence: Tensor, name: str) -> Tensor:

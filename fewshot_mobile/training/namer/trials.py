@@ -5,7 +5,7 @@ import math
 import random
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from typing import Any
 
@@ -25,6 +25,7 @@ from fewshot_mobile.runtime.finding.boxes import middle
 from fewshot_mobile.runtime.finding.graphs import CELLS
 from fewshot_mobile.runtime.learning.learner import Learner
 from fewshot_mobile.runtime.learning.teaching_set import TeachingPhoto, TeachingSet
+from fewshot_mobile.runtime.naming.namer import Look
 from fewshot_mobile.runtime.photos.copies import SHORT_SIDE
 from fewshot_mobile.support.disk_cache import DiskCache
 from fewshot_mobile.training.namer.questions import Question, questions_of
@@ -35,7 +36,7 @@ FEWEST_CLASSES = 6
 TAUGHT_SHARE = 0.75
 NOT_TAUGHT = -1
 PASSED_OVER = -2
-_CALLS_KEPT = 1500
+_CALLS_KEPT = 4000
 
 
 @dataclass(frozen=True)
@@ -78,36 +79,39 @@ class Trials:
             return cases
 
     def _run(self, episode: Episode, rng: random.Random) -> Iterator[Cases]:
-        """The same questions are put to the whole profile, and to one of only its first few objects."""
+        """The same questions are put to a profile, and to smaller ones that are cut from it."""
         classes = max(episode.context_labels) + 1
         taught = max(int(TAUGHT_SHARE * _log_uniform(min(FEWEST_CLASSES, classes), classes, rng)), 1)
         questions = questions_of(episode, taught, self._backdrops, self._rooms, rng)
-        photos = [
-            TeachingPhoto(photo.key(), label, cache(partial(photo.open, SHORT_SIDE)))
-            for photo, label in zip(episode.context, episode.context_labels, strict=True)
-            if label < taught
-        ]
+        photos: dict[int, list[TeachingPhoto]] = {}
+        for photo, label in zip(episode.context, episode.context_labels, strict=True):
+            read = cache(partial(photo.open, SHORT_SIDE))
+            photos.setdefault(label, []).append(TeachingPhoto(photo.key(), label, read))
+
         learner = Learner(self._bundle)
-        for objects in sorted({taught, int(_log_uniform(1, max(taught / 2, 1), rng))}, reverse=True):
-            own = tuple(photo for photo in photos if photo.label < objects)
-            adaptation = learner.adapt(learner.describe(TeachingSet(tuple(map(str, range(objects))), own)))
+        smaller = [round(taught * rng.uniform(0.5, 0.9)), int(_log_uniform(1, max(taught / 2, 1), rng))]
+        for objects in sorted({taught, *smaller} - {0}, reverse=True):
+            labels = rng.sample(range(taught), objects)
+            own = tuple(replace(photo, label=place) for place, label in enumerate(labels) for photo in photos[label])
+            adaptation = learner.adapt(learner.describe(TeachingSet(tuple(map(str, labels)), own)))
             for question in questions:
                 assert learner.namer is not None
                 _, looks = learner.namer.examine(adaptation, question.image)
-                truths = [_truth(question, look.boxes[0], look.shortlist.tolist(), objects) for look in looks]
                 yield Cases(
                     evidence=torch.from_numpy(np.stack([look.evidence for look in looks])),
-                    truth=torch.tensor(truths),
+                    truth=torch.tensor([_truth(question, look, labels) for look in looks]),
                     kind=torch.full([len(looks)], int(question.kind)),
                     question=torch.zeros(len(looks), dtype=torch.long),
                 )
 
 
-def _truth(question: Question, box: NDArray[Any], shortlist: list[int], objects: int) -> int:
-    label = question.labels[int(middle(box)[0] > 0.5)]
-    if not 0 <= label < objects:
+def _truth(question: Question, look: Look, labels: list[int]) -> int:
+    """`labels` are the episode's, for each object of the profile."""
+    shown = question.labels[int(middle(look.place)[0] > 0.5)]
+    if shown not in labels:
         return NOT_TAUGHT
-    return shortlist.index(label) if label in shortlist else PASSED_OVER
+    shortlist = [labels[row] for row in look.shortlist]
+    return shortlist.index(shown) if shown in shortlist else PASSED_OVER
 
 
 def _log_uniform(low: float, high: float, rng: random.Random) -> float:
@@ -115,7 +119,7 @@ def _log_uniform(low: float, high: float, rng: random.Random) -> float:
 
 
 class _RememberingBundle(InMemoryBundle):
-    """Episodes share photos, and the two profiles of a trial share most crops."""
+    """Episodes share photos, and the profiles of a trial share most crops."""
 
     def __init__(self, model: NamerModel) -> None:
         super().__init__(model)
@@ -125,7 +129,9 @@ class _RememberingBundle(InMemoryBundle):
         if graph_name not in ("trunk", CELLS):
             return super().run(graph_name, tensors)
         key = graph_name, hashlib.sha256(tensors["photo" if graph_name == "trunk" else "maps"].tobytes()).digest()
-        self._calls[key] = self._calls.pop(key, None) or super().run(graph_name, tensors)
+        if key not in self._calls:
+            self._calls[key] = super().run(graph_name, tensors)
+        self._calls.move_to_end(key)
         if len(self._calls) > _CALLS_KEPT:
             self._calls.popitem(last=False)
         return self._calls[key]

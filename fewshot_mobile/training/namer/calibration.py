@@ -1,0 +1,97 @@
+"""Sets a judge's rule on validation classes, so that an even match means the same for a profile of any size."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fewshot_mobile.models.namer.judge import Judge, size_terms
+from fewshot_mobile.runtime.naming.graphs import EVIDENCE
+from fewshot_mobile.training.logistic import logistic_regression
+from fewshot_mobile.training.namer.questions import Kind
+from fewshot_mobile.training.namer.trials import NOT_TAUGHT, Cases
+
+BANDS = ((1, 1), (2, 3), (4, 7), (8, 14), (15, math.inf))
+"""Profiles of each of these sizes get the same false alarms."""
+FEWEST_STRANGERS = 30  # of a band
+TRUE_AT = 0.8
+"""A match of this is right this often, where `STRANGER_SHARE` of the photos show strangers."""
+STRANGER_SHARE = 0.75
+"""A camera mostly sees other things. Were they fewer, few false alarms would leave even the weakest name 80% right."""
+_STEADINESS = 0.03
+_SLOPES = (0.5, 3.0)
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """For each question about one thing, the best object of its surest look."""
+
+    certainty: Tensor
+    is_right: Tensor
+    is_stranger: Tensor
+    objects: Tensor
+    weight: Tensor
+    """Together, a set's strangers have `STRANGER_SHARE` of its weight."""
+
+
+@torch.no_grad()
+def calibrate(judge: Judge, sets: Sequence[Cases], weights: Sequence[float], false_alarms: float) -> None:
+    """After this, a match of 0.5 lets through about the share `false_alarms` of photos of other things."""
+    outputs = [judge.uncalibrated(cases.evidence.to(judge.slope.device)) for cases in sets]
+    logits, certainties = ([each.cpu() for each in column] for column in zip(*outputs, strict=True))
+    parts = map(_answers, logits, certainties, sets, weights)
+    answers = _Answers(*map(torch.cat, zip(*(vars(part).values() for part in parts), strict=True)))
+    shifts = _shifts(answers, false_alarms)
+    judge.shifts.copy_(shifts[:, None])
+    judge.slope.fill_(_slope(answers.certainty + size_terms(answers.objects) @ shifts, answers))
+    judge.temperature.fill_(_temperature(logits, sets, weights))
+
+
+def _answers(logits: Tensor, certainty: Tensor, cases: Cases, weight: float) -> _Answers:
+    best = logits.argmax(1)
+    own = certainty.gather(1, best[:, None])[:, 0]
+    surest = torch.full([int(cases.question.max()) + 1], -torch.inf).scatter_reduce(0, cases.question, own, "amax")
+    counts = (own == surest[cases.question]) & (cases.kind <= Kind.IN_PASSING)
+    is_stranger = cases.truth[counts] == NOT_TAUGHT
+    shares = torch.where(is_stranger, STRANGER_SHARE / is_stranger.sum(), (1 - STRANGER_SHARE) / (~is_stranger).sum())
+    objects = cases.evidence[counts, 0, EVIDENCE.index("objects")]
+    return _Answers(own[counts], (best == cases.truth)[counts], is_stranger, objects, weight * shares)
+
+
+def _shifts(answers: _Answers, false_alarms: float) -> Tensor:
+    """A band with too few strangers follows its neighbours. With too few in each, all are taken as one."""
+    terms = size_terms(answers.objects)
+    if not answers.is_stranger.any():
+        return torch.zeros(terms.shape[1])
+    in_bands = [answers.is_stranger & (answers.objects >= low) & (answers.objects <= high) for low, high in BANDS]
+    bands = [band for band in in_bands if band.sum() >= FEWEST_STRANGERS] or [answers.is_stranger]
+    thresholds = []
+    for band in bands:
+        certainty, order = answers.certainty[band].sort(descending=True)
+        passed = answers.weight[band][order].cumsum(0)
+        thresholds.append(certainty[torch.searchsorted(passed, false_alarms * passed[-1])])
+    sizes = torch.stack([terms[band].mean(0) for band in bands])
+    steadiness = _STEADINESS * torch.diag(torch.arange(terms.shape[1]).clamp_max(1))  # of the steps, not of the first
+    shifts: Tensor = torch.linalg.solve(sizes.T @ sizes + steadiness, -sizes.T @ torch.stack(thresholds))
+    return shifts
+
+
+def _slope(certainty: Tensor, answers: _Answers) -> float:
+    """The false alarms fix where a match is even, so the slope can make only one other match true."""
+    evidence = torch.stack([certainty.clamp(-6, 6), torch.ones_like(certainty)], 1).double()
+    rise, offset = logistic_regression(evidence, answers.is_right.double(), answers.weight.double()).tolist()
+    wanted = math.log(TRUE_AT / (1 - TRUE_AT))
+    return min(max(wanted * rise / max(wanted - offset, 1e-3), _SLOPES[0]), _SLOPES[1])
+
+
+def _temperature(logits: Sequence[Tensor], sets: Sequence[Cases], weights: Sequence[float]) -> float:
+    factors = torch.logspace(-1, 1, 41, base=3)
+    losses = 1e-6 * factors.log().abs()  # With nothing to go by, it stays at 1.
+    for own, cases, weight in zip(logits, sets, weights, strict=True):
+        if (is_known := cases.truth >= 0).any():
+            each = [functional.cross_entropy(factor * own[is_known], cases.truth[is_known]) for factor in factors]
+            losses += weight * torch.stack(each)
+    return float(factors[losses.argmin()])
