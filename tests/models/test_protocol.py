@@ -13,13 +13,14 @@ from fewshot_mobile.models.registry import KINDS
 from fewshot_mobile.models.store import load_model
 from fewshot_mobile.training.trainer import Trainer
 from tests.conftest import ROOT
-from tests.export.families import untrained_finder
+from tests.export.families import untrained_finder, untrained_namer
 from tests.research.models import build
 
 FIXTURES = ROOT / "tests" / "fixtures" / "format1"
 CLASSIFIERS = {
     "focus": lambda: load_model(FIXTURES / "model").model,
     "finder": lambda: untrained_finder("resnet").model,
+    "namer": lambda: untrained_namer("resnet").model,
     "composed": lambda: build(adapter="film-ar", norm="tasknorm-i", head="mahalanobis"),
 }
 CONTEXT = [ToyPhoto(toy, view) for toy in range(3) for view in range(2)]
