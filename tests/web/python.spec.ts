@@ -9,7 +9,8 @@ import { parseManifest } from "../../export/web/src/bundle/manifest-checks.js";
 import { measure } from "../../export/web/src/coaching/quality.js";
 import { type Review, review } from "../../export/web/src/coaching/review.js";
 import { checkHead, featuresOf } from "../../export/web/src/learning/golden.js";
-import { resize, rgbPicture } from "../../export/web/src/photos/resize.js";
+import { Pixels } from "../../export/web/src/photos/pixels.js";
+import { resize } from "../../export/web/src/photos/resize.js";
 import { readTensors, type Tensor, type TensorData } from "../../export/web/src/support/safetensors.js";
 import { material, TINY } from "./support/programs.js";
 
@@ -19,7 +20,7 @@ const facts = () =>
     looks: [string, boolean, boolean, number][];
     heads: Review[];
   };
-const pictureOf = ({ data, shape }: Tensor<TensorData>) => rgbPicture(data as Uint8Array, shape[1], shape[0]);
+const pictureOf = ({ data, shape }: Tensor<TensorData>) => new Pixels(data as Uint8Array, shape[1], shape[0]);
 
 test("the resize equals Pillow's bit for bit, up and down", () => {
   const { noise, ...rest } = tensors();

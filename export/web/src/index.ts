@@ -1,5 +1,6 @@
 export { BENCHMARK_RANGES, type BenchmarkResult, type BenchmarkTask } from "./bench/benchmark.js";
 export { difference, isRepeat, type Look } from "./coaching/quality.js";
+export type { FindOptions, Follower, Found } from "./finding/found.js";
 export type { Answer, Example, Head, HeadContext, HeadGraph, HeadKind, Rows, Shapes } from "./heads/protocol.js";
 export { registerHead } from "./heads/registry.js";
 export type { PhotoCopy } from "./photos/copy.js";

@@ -4,6 +4,11 @@ import { FsmError } from "./support/errors.js";
 
 export const DEFAULT_STRICTNESS = 0.5;
 
+export function checkStrictness(strictness: number | undefined): void {
+  if (strictness !== undefined && !(strictness >= 0 && strictness <= 1))
+    throw new FsmError(`strictness must lie between 0 and 1, not ${strictness}.`);
+}
+
 /** x, y, width and height, in whole pixels of the upright photo. */
 export type Box = readonly [number, number, number, number];
 

@@ -1,16 +1,20 @@
 import { type BenchmarkResult, benchmarkTask, type BenchmarkTask } from "./bench/benchmark.js";
 import { CREDITS, gradientGraph } from "./bundle/manifest.js";
-import type { Rows } from "./heads/protocol.js";
+import type { FindOptions, Follower, Found } from "./finding/found.js";
+import { Search } from "./finding/search.js";
+import type { Stream } from "./finding/tracker.js";
 import { learnable, teachingOrder } from "./learning/order.js";
+import type { StoredState } from "./learning/state.js";
+import type { SentPhoto } from "./photos/decode.js";
 import { copyPhoto, type Photo, withSnapshot } from "./photos/snapshot.js";
-import { type Prediction, toPrediction } from "./prediction.js";
+import { checkStrictness, type Prediction, toPrediction } from "./prediction.js";
 import { objectName } from "./profile/names.js";
 import { type AddOptions, Profile } from "./profile/profile.js";
 import type { Bytes } from "./support/bytes.js";
 import { FsmError } from "./support/errors.js";
 import type { OnProgress } from "./support/progress.js";
 import { Backend } from "./workers/backend.js";
-import type { Remote } from "./workers/remote.js";
+import type { CallOptions, Remote } from "./workers/remote.js";
 
 export interface OpenOptions {
   /** Keep the bundle in the browser's Cache Storage, so that it opens without a network. On by default. */
@@ -44,7 +48,7 @@ interface Learned {
   advice: Advice[];
 }
 
-/** Learns objects from photos and recognises them, in a worker. Calls run in turn, and one that fails changes nothing. */
+/** Learns objects from photos and recognises and finds them, in a worker. Calls run in turn, and one that fails changes nothing. */
 export class Recognizer {
   readonly #backend: Backend;
   #profile = Profile.empty();
@@ -72,7 +76,12 @@ export class Recognizer {
     return { name, backbone, licence };
   }
 
-  /** What `predict` uses when it is given none: the one that `fsm calibrate` stored for this model, or else 0.5. */
+  /** Whether the bundle has a finder. One without can name things, but `find` and `follow` refuse. */
+  get canFind(): boolean {
+    return Boolean(this.#backend.manifest.finder);
+  }
+
+  /** What answers use when they are given none: the one that `fsm calibrate` stored for this model, or else 0.5. */
   get strictness(): number {
     return this.#profile.strictnessFor(this.model.name);
   }
@@ -119,15 +128,36 @@ export class Recognizer {
 
   /** `label` is null unless the best object's match reaches `strictness`, from 0 to 1 and by default the profile's. */
   async predict(photo: Photo, { strictness }: { strictness?: number } = {}): Promise<Prediction> {
-    if (strictness !== undefined && !(strictness >= 0 && strictness <= 1))
-      throw new FsmError(`strictness must lie between 0 and 1, not ${strictness}.`);
-    return withSnapshot(photo, (sent) =>
-      this.#backend.run(async (remote) => {
-        if (!this.#names.length) throw new FsmError("Nothing is taught yet. Teach an object first.");
-        const answer = await remote.call("predict", { photo: sent, strictness: strictness ?? this.strictness });
-        return toPrediction(answer, this.#names);
-      }),
-    );
+    checkStrictness(strictness);
+    return this.#answer(photo, async (remote, sent, handing) => {
+      const answer = await remote.call("predict", { photo: sent, strictness: strictness ?? this.strictness }, handing);
+      return toPrediction(answer, this.#names);
+    });
+  }
+
+  /** Every instance of a taught object in a scene whose match reaches the strictness, best first. */
+  async find(photo: Photo, options: FindOptions = {}): Promise<Found[]> {
+    const search = this.#search(options);
+    return this.#answer(photo, async (remote, sent, handing) => {
+      const sighted = await remote.call("find", { photo: sent, labels: search.labels(this.#names) }, handing);
+      return search.announced(sighted, this.#names, this.strictness);
+    });
+  }
+
+  /** As `find`, for a camera's frames. It seeks what is taught when it sees each frame. */
+  follow(options: FindOptions = {}): Follower {
+    const search = this.#search(options);
+    // What is remembered of a stream holds only for the state that it was followed under.
+    const streams = new WeakMap<StoredState, Stream>();
+    const see = (frame: Photo) =>
+      this.#answer(frame, async (remote, sent, handing) => {
+        const state = this.#backend.state as StoredState;
+        const input = { photo: sent, labels: search.labels(this.#names), stream: streams.get(state) };
+        const { sighted, stream } = await remote.call("follow", input, handing);
+        streams.set(state, stream);
+        return search.announced(sighted, this.#names, this.strictness);
+      });
+    return { see };
   }
 
   /** Times teaching against fine-tuning on generated photos. What has been taught is not touched. */
@@ -156,6 +186,26 @@ export class Recognizer {
     this.#backend.close();
   }
 
+  #search(options: FindOptions): Search {
+    if (this.canFind) return new Search(options);
+    throw new FsmError(
+      `This copy of the model ${this.model.name} can name things, but has no finder. Export a new bundle of the model fast.`,
+    );
+  }
+
+  /** Runs the job in its turn, on the photo as it is now. */
+  #answer<Result>(
+    photo: Photo,
+    job: (remote: Remote, sent: SentPhoto, handing: CallOptions) => Promise<Result>,
+  ): Promise<Result> {
+    return withSnapshot(photo, (sent) =>
+      this.#backend.run((remote) => {
+        if (!this.#names.length) throw new FsmError("Nothing is taught yet. Teach an object first.");
+        return job(remote, sent, this.#backend.handing(sent));
+      }),
+    );
+  }
+
   async #become(next: () => Profile | Promise<Profile>, options: LearnOptions): Promise<void> {
     const advice = await this.#backend.run(async (remote) => {
       const profile = await next();
@@ -168,7 +218,7 @@ export class Recognizer {
       if (options.signal?.aborted && this.#backend.state) await remote.call("restore", this.#backend.state);
       options.signal?.throwIfAborted();
       const names = new Map(objects.map((object) => [object.id, object.name]));
-      this.#backend.state = learned && { state: learned.bytes, rows: rowsOf(profile) };
+      this.#backend.state = learned && storedState(profile, learned);
       this.#names = learned?.ids.map((id) => names.get(id) as string) ?? [];
       this.#profile = learned?.profile ?? profile;
       return learned?.advice;
@@ -179,7 +229,7 @@ export class Recognizer {
   async #restore(remote: Remote, profile: Profile): Promise<Learned | undefined> {
     const stored = await profile.stateFor(this.#backend.hash);
     try {
-      if (stored) await remote.call("restore", { state: stored.bytes, rows: rowsOf(profile) });
+      if (stored) await remote.call("restore", storedState(profile, stored));
       return stored && { ...stored, profile, advice: [] };
     } catch (error) {
       if (error instanceof FsmError) return undefined;
@@ -217,7 +267,11 @@ export class Recognizer {
   }
 }
 
-const rowsOf = (profile: Profile): Rows => ({ objects: learnable(profile).length, none: profile.none.length });
+const storedState = (profile: Profile, { bytes, ids }: Pick<Learned, "bytes" | "ids">): StoredState => ({
+  state: bytes,
+  rows: { objects: ids.length, none: profile.none.length },
+  photos: teachingOrder(profile, ids).map(({ photo, label }) => ({ key: photo.sha256, label })),
+});
 
 /** One at a time, so that a hundred large photos are never decoded at once. */
 async function copyAll(photos: Iterable<Photo>) {

@@ -6,13 +6,18 @@ import { configureRuntime, Graph } from "./bundle/graph.js";
 import { gradientGraph } from "./bundle/manifest.js";
 import { measure, measurePrepared } from "./coaching/quality.js";
 import { review } from "./coaching/review.js";
-import type { Rows } from "./heads/protocol.js";
+import { Finder } from "./finding/finder.js";
+import { readFrame, sighted } from "./finding/frames.js";
+import type { Run } from "./finding/graphs.js";
+import { rowsIn } from "./finding/taught.js";
+import { follow, type Stream } from "./finding/tracker.js";
 import { registerHead } from "./heads/registry.js";
 import { Engine } from "./learning/engine.js";
 import { checkGolden } from "./learning/golden.js";
-import { type Adaptation, readState, writeState } from "./learning/state.js";
+import { type Adaptation, readState, type StoredState, writeState } from "./learning/state.js";
 import { makeCopy } from "./photos/copy.js";
 import { type SentPhoto, withPicture } from "./photos/decode.js";
+import { Pixels } from "./photos/pixels.js";
 import { resize } from "./photos/resize.js";
 import { reasonFor } from "./reasons.js";
 import type { Bytes } from "./support/bytes.js";
@@ -48,6 +53,17 @@ function prepare(photo: SentPhoto) {
   return withPicture(photo, (picture) => resize(picture, size, size));
 }
 
+/** Seeks the objects with these labels. */
+function finderOf(labels: number[], call: Call): Finder {
+  if (!adaptation?.finder) throw new Error("no finder's state was sent before the photo");
+  const views = rowsIn(adaptation.finder).map((row) => row.views);
+  const run: Run = (graph, offered) => {
+    if (graph === "trunk") call.alive();
+    return engine.run(graph, offered);
+  };
+  return new Finder(engine.manifest, run, views, labels);
+}
+
 /** Lets waiting messages in. A timer would do too, but timers crawl in a background tab. */
 function breathe(): Promise<unknown> {
   const { port1, port2 } = new MessageChannel();
@@ -80,8 +96,12 @@ const methods = {
 
   /** Learns the photos, and returns `state.safetensors`. */
   async adapt({ sent, reviewed }: { sent: SentTeachingPhoto[]; reviewed: boolean }, call: Call) {
-    const photos = sent.map(({ photo, ...rest }) => ({ ...rest, pixels: () => prepare(photo) }));
-    const { examples, ...learned } = await engine.adapt(photos, reporter(call));
+    const photos = sent.map(({ photo, ...rest }) => ({
+      ...rest,
+      pixels: () => prepare(photo),
+      read: () => withPicture(photo, (picture) => Pixels.of(picture)),
+    }));
+    const { examples, ...learned } = await engine.teach(photos, reporter(call));
     const pause = () => {
       call.alive();
       return stopIfCancelled(call);
@@ -94,8 +114,9 @@ const methods = {
     return result;
   },
 
-  restore({ state, rows }: { state: Bytes; rows: Rows }) {
+  restore({ state, rows, photos }: StoredState) {
     adaptation = readState(state, engine.manifest, engine.head, rows);
+    if (adaptation.finder) engine.views?.recall(photos, adaptation.finder);
   },
 
   predict({ photo, strictness }: { photo: SentPhoto; strictness: number }) {
@@ -107,6 +128,18 @@ const methods = {
       const reason = reasonFor(answer, strictness, () => measurePrepared(picture, pixels, size));
       return { ...answer, reason, width: picture.width, height: picture.height };
     });
+  },
+
+  async find({ photo, labels }: { photo: SentPhoto; labels: number[] }, call: Call) {
+    const frame = await withPicture(photo, readFrame);
+    const hits = await finderOf(labels, call).find(frame.pixels);
+    return hits.map((hit) => sighted(hit, frame));
+  },
+
+  async follow({ photo, labels, stream }: { photo: SentPhoto; labels: number[]; stream?: Stream }, call: Call) {
+    const frame = await withPicture(photo, readFrame);
+    const next = await follow(finderOf(labels, call), frame.pixels, stream);
+    return { sighted: next.hits.map((hit) => sighted(hit, frame)), stream: next.stream };
   },
 
   async benchmark({ task, files }: { task: BenchmarkTask; files?: { graph: Bytes; golden: Bytes } }, call: Call) {

@@ -24,7 +24,8 @@ import { headKind } from "../../../export/web/src/heads/registry.js";
 import { listed, stacked } from "../../../export/web/src/heads/shared.js";
 import { teachingOrder } from "../../../export/web/src/learning/order.js";
 import { COPIES, copySize } from "../../../export/web/src/photos/copy.js";
-import { resize, rgbPicture } from "../../../export/web/src/photos/resize.js";
+import { Pixels } from "../../../export/web/src/photos/pixels.js";
+import { resize } from "../../../export/web/src/photos/resize.js";
 import { DEFAULT_STRICTNESS } from "../../../export/web/src/prediction.js";
 import { reasonFor, REASONS } from "../../../export/web/src/reasons.js";
 import { SMOOTHING } from "../../../export/web/src/smoother.js";
@@ -79,7 +80,7 @@ function pictureOf({ width, height, levels }: PictureCase) {
     const y = Math.floor(at / 3 / width);
     return levels[(x + 2 * y + (at % 3)) % levels.length];
   });
-  return rgbPicture(rgb, width, height);
+  return new Pixels(rgb, width, height);
 }
 
 function measured(name: string) {

@@ -1,7 +1,8 @@
 /** Reads a manifest without trusting it. Keys and graphs that this version does not use are passed over. */
 import * as v from "valibot";
 
-import { headKind, headNames } from "../heads/registry.js";
+import { ProgramFault } from "../heads/graph-program.js";
+import { headKindOf, headNames } from "../heads/registry.js";
 import { parseDocument } from "../support/document.js";
 import { FsmError, unsupported } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
@@ -16,11 +17,17 @@ const abilities = (): string[] => [
   ...headNames().map((kind) => `head:${kind}`),
 ];
 
-function headFault({ requires, head }: Manifest): string | undefined {
+function headFault(manifest: Manifest): string | undefined {
+  const { requires, head } = manifest;
   if (!requires.includes(`head:${head.kind}`)) return `its head, ${head.kind}, is not among what it requires`;
   const isSound = (name: string) => Math.abs(head.settings[name]) <= LIMITS.headSetting;
-  const unsound = headKind(head.kind).settings.find((name) => !isSound(name));
-  return unsound && `head.settings.${unsound} is missing or wrong`;
+  try {
+    const unsound = headKindOf(manifest).settings.find((name) => !isSound(name));
+    return unsound && `head.settings.${unsound} is missing or wrong`;
+  } catch (error) {
+    if (error instanceof ProgramFault) return error.message;
+    throw error;
+  }
 }
 
 function filesFault(manifest: Manifest): string | undefined {

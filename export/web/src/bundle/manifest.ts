@@ -1,8 +1,10 @@
 /** A bundle's `manifest.json`, as docs/specifications/formats.md describes it, and what follows from it. */
 import * as v from "valibot";
 
+import { CELLS, LOCATE, QUARTERS, VERIFY } from "../finding/graphs.js";
+import { Program } from "../heads/graph-program.js";
 import type { Head, HeadGraph, RunGraph, Shapes } from "../heads/protocol.js";
-import { headKind } from "../heads/registry.js";
+import { headKindOf } from "../heads/registry.js";
 import { Count, Path, Sha256 } from "../support/document.js";
 import { LIMITS } from "../support/limits.js";
 
@@ -12,13 +14,24 @@ const Side = v.pipe(Count, v.minValue(1));
 const TensorSpec = v.object({ name: v.string(), dtype: v.string(), shape: v.array(Count) });
 const GraphSpec = v.object({ path: Path, inputs: v.array(TensorSpec), outputs: v.array(TensorSpec) });
 
+const FinderSetting = v.pipe(v.number(), v.gtValue(-1000), v.ltValue(1000));
+const FinderSettings = v.object({
+  bias: FinderSetting,
+  closer_look: FinderSetting,
+  scan: FinderSetting,
+  rivalry: FinderSetting,
+  /** At how many right angles a closer look sees its crop. */
+  turns: v.optional(v.picklist([1, QUARTERS])),
+});
+
 export const Manifest = v.object({
   requires: v.array(v.string()),
   precision: v.picklist(["float32", "float16", "int8"]),
   model: v.object({ name: v.string(), backbone: v.string(), licence: v.string() }),
   photo: v.object({ size: v.pipe(Side, v.maxValue(LIMITS.copySide)), resize: v.literal("bicubic") }),
   graphs: v.record(v.string(), GraphSpec),
-  head: v.object({ kind: v.string(), settings: v.record(v.string(), v.number()) }),
+  head: v.object({ kind: v.string(), settings: v.record(v.string(), v.number()), program: v.nullish(Program) }),
+  finder: v.nullish(v.object({ settings: FinderSettings })),
   golden: Path,
   files: v.record(Path, v.object({ sha256: Sha256, bytes: v.pipe(Count, v.maxValue(2 ** 31 - 1)) })),
 });
@@ -26,6 +39,7 @@ export const Manifest = v.object({
 export type Manifest = v.InferInput<typeof Manifest>;
 export type GraphSpec = v.InferInput<typeof GraphSpec>;
 export type TensorSpec = v.InferInput<typeof TensorSpec>;
+export type FinderSettings = v.InferInput<typeof FinderSettings>;
 export type Adapter = keyof typeof ADAPTER_GRAPHS;
 
 export const shapesOf = (specs: readonly TensorSpec[]): Shapes =>
@@ -34,19 +48,21 @@ export const shapesOf = (specs: readonly TensorSpec[]): Shapes =>
 export const adapterOf = ({ requires }: Manifest): Adapter =>
   requires.find((need) => need.startsWith("adapter:"))?.slice("adapter:".length) as Adapter;
 
-export function headOf({ head, graphs }: Manifest, run: RunGraph): Head {
-  return headKind(head.kind).create({ settings: head.settings, outputs: shapesOf(graphs.classifier.outputs), run });
+export function headOf(manifest: Manifest, run: RunGraph): Head {
+  const { head, graphs } = manifest;
+  return headKindOf(manifest).create({ settings: head.settings, outputs: shapesOf(graphs.classifier.outputs), run });
 }
 
 /** The graphs that the head runs by itself, as its kind declares them. */
-export function headGraphs({ head, graphs }: Manifest): [string, HeadGraph][] {
-  return Object.entries(headKind(head.kind).graphs?.(shapesOf(graphs.classifier.outputs)) ?? {});
+export function headGraphs(manifest: Manifest): [string, HeadGraph][] {
+  return Object.entries(headKindOf(manifest).graphs?.(shapesOf(manifest.graphs.classifier.outputs)) ?? {});
 }
 
-/** The graphs that teach and recognise. Any other is fetched only when it is wanted. */
+/** The graphs that teach, recognise and find. Any other is fetched only when it is wanted. */
 export function neededGraphs(manifest: Manifest): [string, GraphSpec][] {
   const ofHead = headGraphs(manifest).map(([name]) => name);
-  const names = ["trunk", ...ADAPTER_GRAPHS[adapterOf(manifest)], "classifier", ...ofHead];
+  const ofFinder = manifest.finder ? [CELLS, LOCATE, VERIFY] : [];
+  const names = ["trunk", ...ADAPTER_GRAPHS[adapterOf(manifest)], "classifier", ...ofHead, ...ofFinder];
   return names.map((name) => [name, manifest.graphs[name]]);
 }
 

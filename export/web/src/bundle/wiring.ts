@@ -1,6 +1,7 @@
 /** Whether a manifest's graphs fit each other and its head, as docs/specifications/formats.md wires them. */
+import { CELLS, LOCATE, QUARTERS, VERIFY } from "../finding/graphs.js";
 import type { Shapes } from "../heads/protocol.js";
-import { headKind } from "../heads/registry.js";
+import { headKindOf } from "../heads/registry.js";
 import { LIMITS } from "../support/limits.js";
 import { sizeOf } from "../support/safetensors.js";
 import { adapterOf, type GraphSpec, headGraphs, type Manifest, shapesOf, type TensorSpec } from "./manifest.js";
@@ -43,16 +44,39 @@ function adapterFault(manifest: Manifest, film: TensorSpec[]): string | undefine
   }
 }
 
-/** The first fault, if there is one. Every graph that the adapter and the head need must be there. */
+function finderFault({ graphs, photo }: Manifest): string | undefined {
+  const { trunk, [CELLS]: cells, [LOCATE]: locate, [VERIFY]: verify } = graphs;
+  const [, viewSize = 0] = shapeIn(cells.outputs, "subject_view");
+  const [, portraitSize = 0] = shapeIn(cells.outputs, "portrait");
+  const [objects = 0, views = 0] = shapeIn(locate.inputs, "shares");
+  const [, places = 0] = shapeIn(locate.outputs, "heat");
+  if (photo.size % 2) return "its finder needs an even photo size";
+  if (views < QUARTERS || !shapeIn(locate.inputs, "views").length) return `${locate.path} takes no block of views`;
+  const described = floats({
+    subject: [1, 4],
+    subject_view: [1, viewSize],
+    quarters: [QUARTERS, viewSize],
+    portrait: [1, portraitSize],
+  });
+  const offered = [...cells.outputs, ...floats({ views: [views, viewSize], shares: [objects, views] })];
+  return (
+    fault(cells, trunk.outputs, described) ??
+    fault(locate, offered, floats({ heat: [objects, places], boxes: [objects, places, 4] })) ??
+    fault(verify, offered, floats({ odds: [QUARTERS, objects], boxes: [QUARTERS, objects, 4] }))
+  );
+}
+
+/** The first fault, if there is one. Every graph that the adapter, the head and the finder need must be there. */
 export function wiringFault(manifest: Manifest): string | undefined {
-  const { graphs, photo, head } = manifest;
+  const { graphs, photo } = manifest;
   const { trunk, classifier } = graphs;
   const film = adapterOf(manifest) === "none" ? [] : floats({ film: shapeIn(classifier.inputs, "film") });
-  const features = floats(headKind(head.kind).reads(shapesOf(classifier.outputs)));
+  const features = floats(headKindOf(manifest).reads(shapesOf(classifier.outputs)));
   const faults = [
     fault(trunk, [{ name: "photo", dtype: "uint8", shape: [1, photo.size, photo.size, 3] }]),
     fault(classifier, [...trunk.outputs, ...film], features),
     adapterFault(manifest, film),
+    manifest.finder ? finderFault(manifest) : undefined,
     ...headGraphs(manifest).map(([name, { inputs, outputs }]) => fault(graphs[name], floats(inputs), floats(outputs))),
   ];
   return faults.find(Boolean);

@@ -1,5 +1,7 @@
 /** Cheap measures of a photo that need no model. Darkness and blur are judged as `fsm teach` judges them. */
-import { BOX, type Picture, resize, rgbPicture } from "../photos/resize.js";
+import { brightLevels } from "../photos/levelling.js";
+import { greysOf, Pixels } from "../photos/pixels.js";
+import { BOX, type Picture, resize } from "../photos/resize.js";
 import { COACHING } from "./thresholds.js";
 
 export interface Look {
@@ -20,17 +22,6 @@ const SMALLEST_JUDGED = 64;
 const LEAST_CONTRAST = 10;
 /** A step of fewer grey levels than this is noise or grain, not an edge. */
 const EDGE = 24;
-
-/** The level, of 255, that the brightest 2% of the picture reaches in some channel. */
-function brightnessOf(rgb: Uint8Array): number {
-  const levels = [0, 1, 2].map((channel) => {
-    const counts = new Uint32Array(256);
-    for (let at = channel; at < rgb.length; at += 3) counts[rgb[at]]++;
-    let seen = 0;
-    return counts.findIndex((count) => (seen += count) >= (0.98 * rgb.length) / 3);
-  });
-  return Math.max(...levels);
-}
 
 /** Curvature over slope, in the direction where that is least, since shake blurs one direction only. */
 function sharpnessOf(grey: Uint8Array, width: number, height: number): number {
@@ -78,23 +69,21 @@ function extentOf(grey: Uint8Array, width: number, height: number): number {
 export function measure(picture: Picture): Look {
   const [width, height] = [Math.min(picture.width, SIDE), Math.min(picture.height, SIDE)];
   const rgb = resize(picture, width, height);
-  const grey = new Uint8Array(width * height).map(
-    (_, at) => (19595 * rgb[3 * at] + 38470 * rgb[3 * at + 1] + 7471 * rgb[3 * at + 2] + 0x8000) >> 16,
-  );
+  const grey = greysOf(rgb);
   const sharpness = sharpnessOf(grey, width, height);
   return {
-    dark: brightnessOf(rgb) < COACHING.darkBelow,
+    dark: Math.max(...brightLevels(new Pixels(rgb, width, height))) < COACHING.darkBelow,
     blurred: sharpness < COACHING.blurredBelow,
     sharpness,
     extent: extentOf(grey, width, height),
-    thumbnail: Float32Array.from(resize(rgbPicture(rgb, width, height), THUMBNAIL, THUMBNAIL, BOX)),
+    thumbnail: Float32Array.from(resize(new Pixels(rgb, width, height), THUMBNAIL, THUMBNAIL, BOX)),
   };
 }
 
 /** As `measure`. It saves a resize when `prepared`, of `size` a side, is the very picture that would be measured. */
 export function measurePrepared(picture: Picture, prepared: Uint8Array, size: number): Look {
   const isSame = size === SIDE && Math.min(picture.width, picture.height) >= SIDE;
-  return measure(isSame ? rgbPicture(prepared, size, size) : picture);
+  return measure(isSame ? new Pixels(prepared, size, size) : picture);
 }
 
 /** How much two photos differ, as a share of the first one's contrast. */

@@ -1,7 +1,11 @@
 /** A bundle's graphs and its head. Adapting returns a value; answering is a pure function of that value and a photo. */
 import { Graph } from "../bundle/graph.js";
 import { adapterOf, headOf, type Manifest, neededGraphs, shapesOf } from "../bundle/manifest.js";
+import type { Run } from "../finding/graphs.js";
+import { type FinderPhoto, ViewMaker } from "../finding/views.js";
 import { type Answer, type Example, type Head, NONE } from "../heads/protocol.js";
+import { levelled } from "../photos/levelling.js";
+import { Pixels } from "../photos/pixels.js";
 import { dot } from "../support/algebra.js";
 import { type Bytes, bytesOf } from "../support/bytes.js";
 import { FsmError } from "../support/errors.js";
@@ -17,6 +21,7 @@ export interface TeachingPhoto {
   pixels: () => Promise<Uint8Array>;
 }
 
+type Report = (done: number, total: number) => Promise<void>;
 type Step = (count: number) => Promise<void>;
 
 /** What the trunk outputs of taught photos may take up, so that the next teaching need not repeat them. */
@@ -36,15 +41,19 @@ function inBlob(features: Tensors): Example["features"] {
 
 export class Engine {
   readonly head: Head;
+  /** A bundle that cannot find has none. */
+  readonly views?: ViewMaker<TeachingPhoto & FinderPhoto>;
+  readonly run: Run = (name, offered) => this.graphs[name].run(offered);
   private readonly trunkCache = new Map<string, Tensors>();
   private readonly embeddings = new Map<string, Float32Array>();
 
-  /** `graphs` holds just those that the bundle's adapter and head need. */
+  /** `graphs` holds just those that the bundle's adapter, head and finder need. */
   private constructor(
     readonly manifest: Manifest,
     readonly graphs: Record<string, Graph>,
   ) {
-    this.head = headOf(manifest, (name, inputs) => graphs[name].run(inputs));
+    this.head = headOf(manifest, this.run);
+    if (manifest.finder) this.views = new ViewMaker(manifest, this.run, (photo) => this.trunkOf(photo));
   }
 
   static async open(manifest: Manifest, files: Record<string, Bytes>): Promise<Engine> {
@@ -71,11 +80,19 @@ export class Engine {
     return features;
   }
 
-  /** `step` is awaited after each piece of work, and stops the teaching by throwing. */
-  async adapt(
-    photos: readonly TeachingPhoto[],
-    step: (done: number, total: number) => Promise<void>,
+  /** All that naming and finding need. `step` is awaited after each piece of work, and stops the teaching by throwing. */
+  async teach(
+    photos: readonly (TeachingPhoto & FinderPhoto)[],
+    step: Report,
   ): Promise<Adaptation & { examples: Example[] }> {
+    const ofFinder = this.views?.stepsFor(photos) ?? 0;
+    let [done, total] = [0, 0];
+    const adapted = await this.adapt(photos, (_, ofHead) => step(++done, (total = ofHead + ofFinder)));
+    return { ...adapted, finder: await this.views?.state(photos, () => step(++done, total)) };
+  }
+
+  /** As `teach`, for naming alone. */
+  async adapt(photos: readonly TeachingPhoto[], step: Report): Promise<Adaptation & { examples: Example[] }> {
     const keys = new Set(photos.map((photo) => photo.key));
     for (const cache of [this.trunkCache, this.embeddings])
       for (const key of cache.keys()) if (!keys.has(key)) cache.delete(key);
@@ -99,7 +116,7 @@ export class Engine {
   }
 
   async answer({ film, head }: Adaptation, pixels: Uint8Array): Promise<Answer> {
-    return this.head.score(head, await this.classify(await this.trunk(pixels), film));
+    return this.head.score(head, await this.classify(await this.trunk(this.asSeen(pixels)), film));
   }
 
   /** What the adapter makes of the objects' photos. `step` is awaited after each photo that it reads, of `count`. */
@@ -144,8 +161,14 @@ export class Engine {
     };
   }
 
+  /** A bundle that has a finder sees every whole photo levelled. */
+  private asSeen(pixels: Uint8Array): Uint8Array {
+    const { finder, photo } = this.manifest;
+    return finder ? levelled(new Pixels(pixels, photo.size, photo.size)).data : pixels;
+  }
+
   private async trunkOf(photo: TeachingPhoto): Promise<Tensors> {
-    const outputs = this.trunkCache.get(photo.key) ?? (await this.trunk(await photo.pixels()));
+    const outputs = this.trunkCache.get(photo.key) ?? (await this.trunk(this.asSeen(await photo.pixels())));
     // A full cache takes no more. Teaching scans the photos in order, so evicting the oldest would miss every time.
     if ((this.trunkCache.size + 1) * bytesIn(outputs) <= TRUNK_CACHE_BYTES) this.trunkCache.set(photo.key, outputs);
     return outputs;

@@ -1,50 +1,17 @@
 /** Runs a bundle's golden task, and says how far each step is from PyTorch. */
 import type { Graph } from "../bundle/graph.js";
 import { adapterOf, headGraphs, headOf, type Manifest } from "../bundle/manifest.js";
+import { type Check, GRAPH_TOLERANCE, HOST_TOLERANCE, photosIn, relativeError, split } from "../bundle/parity.js";
+import { checkFinding } from "../finding/golden.js";
 import { type Answer, NONE, type RunGraph } from "../heads/protocol.js";
-import { resize, rgbPicture } from "../photos/resize.js";
+import { resize } from "../photos/resize.js";
 import type { Bytes } from "../support/bytes.js";
 import { readTensors, type Tensor, type TensorData, type Tensors } from "../support/safetensors.js";
 import type { Engine } from "./engine.js";
 import { fineTune } from "./film-descent.js";
 
-export interface Check {
-  name: string;
-  error: number;
-  allowed: number;
-}
-
-/** The relative error that docs/specifications/formats.md allows. */
-const GRAPH_TOLERANCE = { float32: 1e-4, float16: 1e-2, int8: 0.15 } as const;
-/** The difference that docs/specifications/heads.md allows. */
-const HEAD_TOLERANCE = 0.002;
-
-function relativeError(parts: readonly ArrayLike<number>[], expected: ArrayLike<number>): number {
-  let at = 0;
-  let difference = 0;
-  let norm = 0;
-  for (const part of parts) {
-    for (let i = 0; i < part.length; i++, at++) {
-      difference += (part[i] - expected[at]) ** 2;
-      norm += expected[at] ** 2;
-    }
-  }
-  return at === expected.length ? Math.sqrt(difference / (norm || 1)) : Infinity;
-}
-
-/** Splits a tensor along its first axis. */
-function split<Data extends TensorData>({ shape, data }: Tensor<Data>): Tensor<Data>[] {
-  const size = data.length / shape[0];
-  return Array.from({ length: shape[0] }, (_, at) => ({
-    shape: [1, ...shape.slice(1)],
-    data: data.subarray(at * size, (at + 1) * size) as Data,
-  }));
-}
-
 const resized = (photos: Tensor<TensorData>, size: number): Uint8Array[] =>
-  split(photos as Tensor<Uint8Array>).map(({ shape, data }) =>
-    resize(rgbPicture(data, shape[2], shape[1]), size, size),
-  );
+  photosIn(photos).map((photo) => resize(photo, size, size));
 
 /** The classifier's outputs for each photo of a set. */
 export function featuresOf(golden: Tensors<TensorData>, set: "teach" | "ask", { graphs }: Manifest): Tensors[] {
@@ -99,18 +66,21 @@ export async function checkHead(golden: Tensors<TensorData>, manifest: Manifest,
     }
     return Promise.resolve(goldenCall(golden, rows, Object.keys(outputs), call));
   });
-  const examples = featuresOf(golden, "teach", manifest).map((photo, at) => ({
-    label: golden["teach.labels"].data[at],
-    features: () => Promise.resolve(photo),
-  }));
-  const state = await head.fit(examples);
-  const answers: Answer[] = [];
-  for (const photo of featuresOf(golden, "ask", manifest)) answers.push(await head.score(state, photo));
-  const parts: Record<string, number[]> = {
-    "answer.scores": answers.flatMap((answer) => answer.scores),
-    "answer.match": answers.flatMap((answer) => answer.match),
-    "answer.boxes": answers.flatMap((answer) => answer.boxes?.flat() ?? []),
-  };
+  const taught = featuresOf(golden, "teach", manifest);
+  const parts: Record<string, number[]> = {};
+  async function answer(prefix: string, photos: readonly Tensors[], labels: TensorData) {
+    const state = await head.fit(photos.map((it, at) => ({ label: labels[at], features: () => Promise.resolve(it) })));
+    const answers: Answer[] = [];
+    for (const photo of featuresOf(golden, "ask", manifest)) answers.push(await head.score(state, photo));
+    parts[`${prefix}.scores`] = answers.flatMap(({ scores }) => scores);
+    parts[`${prefix}.match`] = answers.flatMap(({ match }) => match);
+    parts[`${prefix}.boxes`] = answers.flatMap(({ boxes }) => boxes?.flat() ?? []);
+  }
+  await answer("answer", taught, golden["teach.labels"].data);
+  if ("many.picks" in golden) {
+    const picked = Array.from(golden["many.picks"].data, (place) => taught[place]);
+    await answer("many", picked, golden["many.labels"].data);
+  }
   // Left empty, and so failing, where the head never ran the graph.
   for (const { inputs, golden: rows } of declared.values()) {
     if (rows) for (const name of Object.keys(inputs)) parts[rows[name]] = given[rows[name]]?.flat() ?? [];
@@ -119,11 +89,11 @@ export async function checkHead(golden: Tensors<TensorData>, manifest: Manifest,
     .filter(([name]) => name in golden)
     .map(([name, found]) => {
       const errors = Array.from(golden[name].data, (value, at) => Math.abs(value - found[at]));
-      return { name, error: Math.max(...errors), allowed: HEAD_TOLERANCE };
+      return { name, error: Math.max(...errors), allowed: HOST_TOLERANCE };
     });
 }
 
-/** The resize and the graphs, each fed from the step before, and then the head. */
+/** The resize and the graphs, each fed from the step before, and then the head and the finder. */
 export async function checkGolden(engine: Engine, file: Bytes): Promise<Check[]> {
   const { manifest, graphs } = engine;
   const { photo, precision } = manifest;
@@ -157,7 +127,8 @@ export async function checkGolden(engine: Engine, file: Bytes): Promise<Check[]>
   const checks = [compare("first.photo", [teach[0]]), ...compareAll("first", [first]), ...compareAll("ask", features)];
   if (film) checks.push(compare("film", [film.data]));
   checks.push(...(await checkHeadGraphs(engine, golden)));
-  checks.push(...(await checkHead(golden, manifest, (name, inputs) => graphs[name].run(inputs))));
+  checks.push(...(await checkHead(golden, manifest, engine.run)));
+  if (manifest.finder) checks.push(...(await checkFinding(manifest, engine.run, golden)));
   return checks;
 }
 

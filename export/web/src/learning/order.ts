@@ -5,9 +5,14 @@ import type { Profile, TaughtObject, TaughtPhoto } from "../profile/profile.js";
 /** The object of each of the head's rows. */
 export const learnable = (profile: Profile): TaughtObject[] => profile.objects.filter((object) => object.photos.length);
 
-export function teachingOrder(profile: Profile): { name: string; photo: TaughtPhoto; label: number }[] {
+/** `ids` gives the object of each row, for a state whose rows are in another order. */
+export function teachingOrder(
+  profile: Profile,
+  ids = learnable(profile).map(({ id }) => id),
+): { name: string; photo: TaughtPhoto; label: number }[] {
+  const objects = new Map(profile.objects.map((object) => [object.id, object]));
   const groups = [
-    ...learnable(profile).map((object, label) => ({ ...object, label })),
+    ...ids.map((id, label) => ({ ...(objects.get(id) as TaughtObject), label })),
     { name: "none of these", photos: profile.none, label: NONE },
   ];
   return groups.flatMap(({ name, photos, label }) => {

@@ -1,6 +1,8 @@
 /** A profile's `state.safetensors`. */
 import type { Manifest } from "../bundle/manifest.js";
-import { ANY, type Head, type Rows } from "../heads/protocol.js";
+import { isSound, stateShapes } from "../finding/taught.js";
+import type { Labelled } from "../finding/views.js";
+import { ANY, type Head, type Rows, type Shapes } from "../heads/protocol.js";
 import type { Bytes } from "../support/bytes.js";
 import { FsmError } from "../support/errors.js";
 import { readTensors, type Tensor, type Tensors, writeTensors } from "../support/safetensors.js";
@@ -10,20 +12,30 @@ export interface Adaptation {
   /** A bundle with no adapter has none. */
   film?: Tensor;
   head: Tensors;
+  /** A bundle that cannot find has none. */
+  finder?: Tensors;
+}
+
+/** A state file, with what it was learned from. */
+export interface StoredState {
+  state: Bytes;
+  rows: Rows;
+  /** In the order of teaching, labelled by the state's rows. */
+  photos: Labelled[];
 }
 
 /** Far past any true value, and short of what overflows in the head. */
 const LARGEST_STATE = 1e7;
 
-export function writeState({ film, head }: Adaptation): Bytes {
-  return writeTensors({
-    ...(film && { film }),
-    ...Object.fromEntries(Object.entries(head).map(([name, tensor]) => [`head.${name}`, tensor])),
-  });
+const prefixed = (part: string, tensors: Tensors): Tensors =>
+  Object.fromEntries(Object.entries(tensors).map(([name, tensor]) => [`${part}.${name}`, tensor]));
+
+export function writeState({ film, head, finder = {} }: Adaptation): Bytes {
+  return writeTensors({ ...(film && { film }), ...prefixed("head", head), ...prefixed("finder", finder) });
 }
 
-/** Throws unless it fits this bundle and that many rows. Tensors that the head does not name are passed over. */
-export function readState(bytes: Bytes, { graphs: { classifier } }: Manifest, head: Head, rows: Rows): Adaptation {
+/** Throws unless it fits this bundle and that many rows. Tensors that neither the head nor the finder names are passed over. */
+export function readState(bytes: Bytes, manifest: Manifest, head: Head, rows: Rows): Adaptation {
   const stored = readTensors(bytes);
   function take(name: string, wanted: readonly number[]): Tensor {
     const { shape, data } = Object.hasOwn(stored, name) ? stored[name] : { shape: [], data: null };
@@ -33,9 +45,12 @@ export function readState(bytes: Bytes, { graphs: { classifier } }: Manifest, he
       throw new FsmError(`The state's ${name} is damaged.`);
     return { shape, data };
   }
-  const shapes = Object.entries(head.stateShapes(rows));
-  const state = Object.fromEntries(shapes.map(([name, shape]) => [name, take(`head.${name}`, shape)]));
-  if (head.accepts?.(state) === false) throw new FsmError("The state is damaged.");
-  const film = classifier.inputs.find(({ name }) => name === "film");
-  return { film: film && take("film", film.shape), head: state };
+  const takePart = (part: string, shapes: Shapes): Tensors =>
+    Object.fromEntries(Object.entries(shapes).map(([name, shape]) => [name, take(`${part}.${name}`, shape)]));
+  const state = takePart("head", head.stateShapes(rows));
+  const finder = manifest.finder ? takePart("finder", stateShapes(manifest, rows)) : undefined;
+  if (head.accepts?.(state) === false || (finder && !isSound(manifest, finder)))
+    throw new FsmError("The state is damaged.");
+  const film = manifest.graphs.classifier.inputs.find(({ name }) => name === "film");
+  return { film: film && take("film", film.shape), head: state, finder };
 }

@@ -1,6 +1,7 @@
 /** The copy of a photo that a profile keeps, as docs/specifications/formats.md defines it. */
 import { type Bytes, bytesOf, sha256 } from "../support/bytes.js";
 import { LIMITS } from "../support/limits.js";
+import { roundHalfToEven } from "../support/rounding.js";
 import { type SentPhoto, withPicture } from "./decode.js";
 import { resize } from "./resize.js";
 
@@ -14,11 +15,6 @@ export interface PhotoCopy {
 
 export const COPIES = { shortSide: 512, pngPixels: 16_384 } as const;
 const JPEG_QUALITY = 0.92;
-
-/** A half goes to the even side, as in the other runtimes. `Math.round` takes it up. */
-function roundHalfToEven(value: number): number {
-  return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
-}
 
 export function copySize(width: number, height: number): [number, number] {
   const scale = Math.min(1, COPIES.shortSide / Math.min(width, height), LIMITS.copySide / Math.max(width, height));

@@ -37,14 +37,16 @@ interface Kernel {
 }
 
 const BICUBIC: Kernel = { reach: 2, weight: keys };
+export const BILINEAR: Kernel = { reach: 1, weight: (offset) => Math.max(1 - Math.abs(offset), 0) };
 export const BOX: Kernel = { reach: 0.5, weight: (offset) => (offset > -0.5 && offset <= 0.5 ? 1 : 0) };
 
-function filter({ reach, weight }: Kernel, from: number, to: number): Filter {
+/** For `count` output positions, from `start` on. */
+function filter({ reach, weight }: Kernel, from: number, to: number, start: number, count: number): Filter {
   const scale = from / to;
   const widening = Math.max(scale, 1);
-  const first = new Int32Array(to);
-  const weights = Array.from({ length: to }, (_, position) => {
-    const centre = (position + 0.5) * scale;
+  const first = new Int32Array(count);
+  const weights = Array.from({ length: count }, (_, position) => {
+    const centre = (start + position + 0.5) * scale;
     const low = Math.max(Math.trunc(centre - reach * widening + 0.5), 0);
     const high = Math.min(Math.trunc(centre + reach * widening + 0.5), from);
     const taps = Array.from({ length: high - low }, (_, tap) => weight((low + tap - centre + 0.5) * (1 / widening)));
@@ -55,14 +57,15 @@ function filter({ reach, weight }: Kernel, from: number, to: number): Filter {
   return { first, weights };
 }
 
-function alongRows(picture: Picture, width: number, kernel: Kernel): Uint8ClampedArray {
-  const { first, weights } = filter(kernel, picture.width, width);
+/** Of the rows from `start` to just before `end`. */
+function alongRows(picture: Picture, { first, weights }: Filter, start: number, end: number): Uint8ClampedArray {
   const { channels } = picture;
-  const out = new Uint8ClampedArray(picture.height * width * 3);
+  const width = first.length;
+  const out = new Uint8ClampedArray((end - start) * width * 3);
   const strip = Math.max(1, Math.floor(STRIP_PIXELS / picture.width));
   let written = 0;
-  for (let top = 0; top < picture.height; top += strip) {
-    const count = Math.min(strip, picture.height - top);
+  for (let top = start; top < end; top += strip) {
+    const count = Math.min(strip, end - top);
     const rows = picture.rows(top, count);
     for (let row = 0; row < count; row++) {
       for (let x = 0; x < width; x++) {
@@ -84,28 +87,29 @@ function alongRows(picture: Picture, width: number, kernel: Kernel): Uint8Clampe
 
 /** RGB, [height, width, 3]. */
 export function resize(picture: Picture, width: number, height: number, kernel = BICUBIC): Uint8Array {
-  const narrowed = alongRows(picture, width, kernel);
-  const { first, weights } = filter(kernel, picture.height, height);
+  return resizePart(picture, [width, height], [0, 0, width, height], kernel);
+}
+
+/** One part of what `resize` gives, for only that part's work. */
+export function resizePart(
+  picture: Picture,
+  [wholeWidth, wholeHeight]: readonly [number, number],
+  [left, top, width, height]: readonly [number, number, number, number],
+  kernel = BICUBIC,
+): Uint8Array {
+  const { first, weights } = filter(kernel, picture.height, wholeHeight, top, height);
+  const across = filter(kernel, picture.width, wholeWidth, left, width);
+  const narrowed = alongRows(picture, across, first[0], first[height - 1] + weights[height - 1].length);
   const stride = width * 3;
   const out = new Uint8ClampedArray(height * stride);
   const sums = new Int32Array(stride);
   for (let y = 0; y < height; y++) {
     sums.fill(HALF);
     for (let tap = 0; tap < weights[y].length; tap++) {
-      const [weight, row] = [weights[y][tap], (first[y] + tap) * stride];
+      const [weight, row] = [weights[y][tap], (first[y] - first[0] + tap) * stride];
       for (let x = 0; x < stride; x++) sums[x] += Math.imul(narrowed[row + x], weight);
     }
     for (let x = 0; x < stride; x++) out[y * stride + x] = sums[x] >> BITS;
   }
   return new Uint8Array(out.buffer);
-}
-
-/** A picture over RGB pixels that are in memory already. */
-export function rgbPicture(pixels: Uint8Array, width: number, height: number): Picture {
-  return {
-    width,
-    height,
-    channels: 3,
-    rows: (top, count) => pixels.subarray(top * width * 3, (top + count) * width * 3),
-  };
 }

@@ -58,6 +58,17 @@ export const logistic = (odds: number): number => 0.5 + 0.5 * Math.tanh(odds / 2
 export const rowsOf = (data: Float32Array, width: number): Float32Array[] =>
   Array.from({ length: data.length / width }, (_, row) => data.subarray(row * width, (row + 1) * width));
 
+/** One after another. */
+export function joined(parts: readonly ArrayLike<number>[]): Float32Array {
+  const whole = new Float32Array(sum(parts.map((part) => part.length)));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
+}
+
 const transposed = (rows: readonly Vector[]): Float64Array[] =>
   Array.from(rows[0], (_, column) => Float64Array.from(rows, (row) => row[column]));
 

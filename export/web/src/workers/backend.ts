@@ -1,16 +1,17 @@
 /** The worker that runs a bundle. It takes one job at a time, moves to threads where they win, and back if they fail. */
 import { BundleSource, type Download } from "../bundle/download.js";
 import type { Manifest } from "../bundle/manifest.js";
-import type { Rows } from "../heads/protocol.js";
+import type { StoredState } from "../learning/state.js";
+import type { SentPhoto } from "../photos/decode.js";
 import { type Bytes, sha256, utf8 } from "../support/bytes.js";
 import { FsmError } from "../support/errors.js";
 import type { OnProgress } from "../support/progress.js";
-import { type Remote, WorkerError } from "./remote.js";
+import { type CallOptions, type Remote, WorkerError } from "./remote.js";
 import { agreesWithGolden, isFaster, startWorker, threadsToTry } from "./threads.js";
 
 export class Backend {
   /** What the worker answers from, to hand to the one that replaces it. */
-  state?: { state: Bytes; rows: Rows };
+  state?: StoredState;
   /** Resolves when the trial of threads, if there is one, is over. */
   settled: Promise<void> = Promise.resolve();
   private queue: Promise<unknown> = Promise.resolve();
@@ -60,6 +61,11 @@ export class Backend {
         return job(this.remote);
       }
     });
+  }
+
+  /** Within a job: hands a bitmap to the worker with no copy. Threads may fail, and the job then needs it a second time. */
+  handing({ source }: SentPhoto): CallOptions {
+    return { transfer: this.threads === 1 && !(source instanceof Blob) ? [source] : [] };
   }
 
   /** A file of the bundle that opening did not fetch. */

@@ -6,6 +6,8 @@ import type { Methods, Reply, Request } from "../worker.js";
 export interface CallOptions {
   onProgress?: OnProgress;
   signal?: AbortSignal;
+  /** Parts of the input that move to the worker, and are not copied. */
+  transfer?: Transferable[];
 }
 
 interface Waiting extends CallOptions {
@@ -53,7 +55,7 @@ export class Remote {
     return new Promise<never>((resolve, reject) => {
       if (this.ending) throw this.ending;
       options.signal?.throwIfAborted();
-      this.worker.postMessage({ id, method, input } satisfies Request);
+      this.worker.postMessage({ id, method, input } satisfies Request, options.transfer ?? []);
       this.waiting.set(id, { ...options, resolve, reject });
       this.watch();
     }).finally(() => options.signal?.removeEventListener("abort", cancel));

@@ -1,0 +1,41 @@
+/** How far a result is from a bundle's golden vectors. */
+import { Pixels } from "../photos/pixels.js";
+import type { Tensor, TensorData } from "../support/safetensors.js";
+
+export interface Check {
+  name: string;
+  error: number;
+  allowed: number;
+}
+
+/** The relative error that docs/specifications/formats.md allows. */
+export const GRAPH_TOLERANCE = { float32: 1e-4, float16: 1e-2, int8: 0.15 } as const;
+/** The difference that is allowed in what host code works out. */
+export const HOST_TOLERANCE = 0.002;
+
+/** `parts` are one after another. `leastSize` is the least that the root mean square of `expected` counts as. */
+export function relativeError(parts: readonly ArrayLike<number>[], expected: ArrayLike<number>, leastSize = 0): number {
+  let at = 0;
+  let difference = 0;
+  let norm = 0;
+  for (const part of parts) {
+    for (let i = 0; i < part.length; i++, at++) {
+      difference += (part[i] - expected[at]) ** 2;
+      norm += expected[at] ** 2;
+    }
+  }
+  return at === expected.length ? Math.sqrt(difference / (Math.max(norm, at * leastSize ** 2) || 1)) : Infinity;
+}
+
+/** Splits a tensor along its first axis. */
+export function split<Data extends TensorData>({ shape, data }: Tensor<Data>): Tensor<Data>[] {
+  const size = data.length / shape[0];
+  return Array.from({ length: shape[0] }, (_, at) => ({
+    shape: [1, ...shape.slice(1)],
+    data: data.subarray(at * size, (at + 1) * size) as Data,
+  }));
+}
+
+/** Of uint8 [photos, height, width, 3]. */
+export const photosIn = (photos: Tensor<TensorData>): Pixels[] =>
+  split(photos as Tensor<Uint8Array>).map(({ shape, data }) => new Pixels(data, shape[2], shape[1]));
