@@ -17,18 +17,18 @@ def write_later_bundle(bundle, out):
     shutil.copytree(bundle, out)
     manifest = json.loads((out / "manifest.json").read_bytes())
     golden = out / manifest["golden"]
-    golden.write_bytes(_with_tensors(golden.read_bytes(), "find"))
-    for name in ("finder_locate.onnx", "finder_table.bin"):
+    golden.write_bytes(_with_tensors(golden.read_bytes()))
+    for name in ("later_locate.onnx", "later_table.bin"):
         (out / name).write_bytes(b"not a graph")
-    for name in (golden.name, "finder_locate.onnx", "finder_table.bin"):
+    for name in (golden.name, "later_locate.onnx", "later_table.bin"):
         data = (out / name).read_bytes()
         manifest["files"][name] = {"sha256": _sha256(data), "bytes": len(data)}
-    manifest["graphs"]["finder_locate"] = {
-        "path": "finder_locate.onnx",
+    manifest["graphs"]["later_locate"] = {
+        "path": "later_locate.onnx",
         "inputs": [{"name": "frame", "dtype": "uint8", "shape": [1, 480, 640, 3]}],
         "outputs": [{"name": "heat", "dtype": "float32", "shape": [8, 30, 40]}],
     }
-    manifest["finder"] = {"sizes": [[640, 480]], "settings": {"peak": 0.5}}
+    manifest["later"] = {"sizes": [[640, 480]], "settings": {"peak": 0.5}}
     (out / "manifest.json").write_text(json.dumps(manifest))
 
 
@@ -38,7 +38,7 @@ def write_later_profile(profile, later_bundle, out):
         entries = {name: archive.read(name) for name in archive.namelist()}
     index = json.loads(entries["index.json"])
     state = index["state"]
-    entries[state["file"]] = _with_tensors(entries[state["file"]], "finder")
+    entries[state["file"]] = _with_tensors(entries[state["file"]])
     state["sha256"] = _sha256(entries[state["file"]])
     state["bundle"] = _sha256((later_bundle / "manifest.json").read_bytes())
     entries["index.json"] = json.dumps(index)
@@ -47,8 +47,8 @@ def write_later_profile(profile, later_bundle, out):
             archive.writestr(name, data)
 
 
-def _with_tensors(file, prefix):
-    more = {f"{prefix}.{name}": value for name, value in _TENSORS.items()}
+def _with_tensors(file):
+    more = {f"later.{name}": value for name, value in _TENSORS.items()}
     return safetensors.numpy.save(safetensors.numpy.load(file) | more)
 
 

@@ -86,7 +86,7 @@ for (const name of Object.keys(BROWSERS) as BrowserName[]) {
     expect(results.filter(([, result]) => result !== "passed")).toEqual([]);
     expect(results.length).toBeGreaterThan(10);
     expect(host.requested).toContain("/material/later/trunk.onnx");
-    expect(host.requested.filter((path) => path.includes("finder_"))).toEqual([]);
+    expect(host.requested.filter((path) => path.includes("later_"))).toEqual([]);
 
     const pairs = [];
     for (const [at, bundle] of [TINY, ...kinds.map((kind) => join(KINDS, kind))].entries()) {

@@ -2,6 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
+import { test } from "vitest";
+
 import { ROOT, TINY } from "./programs.js";
 
 export const CONFORMANCE = join(ROOT, "tests/conformance");
@@ -10,6 +12,12 @@ type Json = Record<string, unknown>;
 
 export const conformance = <Data>(name: string): Data =>
   JSON.parse(readFileSync(join(CONFORMANCE, `${name}.json`), "utf8")) as Data;
+
+export function each<Case>(name: string, key = "cases") {
+  const cases = conformance<Record<string, Case[]>>(name)[key];
+  if (!cases.length) throw new Error(`${name}.json has no ${key}`);
+  return test.each(cases);
+}
 
 export interface ManifestCase {
   why: string;

@@ -31,13 +31,7 @@ import { reasonFor, REASONS } from "../../../export/web/src/reasons.js";
 import { SMOOTHING } from "../../../export/web/src/smoother.js";
 import { staysInside } from "../../../export/web/src/support/document.js";
 import { readTensors } from "../../../export/web/src/support/safetensors.js";
-import { changedManifest, CONFORMANCE, conformance, type ManifestCase } from "../support/conformance.js";
-
-function each<Case>(name: string, key = "cases") {
-  const cases = conformance<Record<string, Case[]>>(name)[key];
-  if (!cases.length) throw new Error(`${name}.json has no ${key}`);
-  return test.each(cases);
-}
+import { changedManifest, CONFORMANCE, conformance, each, type ManifestCase } from "../support/conformance.js";
 
 test("the limits and thresholds are the shared ones", () => {
   expect({
