@@ -38,6 +38,10 @@ class GraphPlan:
     """Whether it does enough work to be stored in 8 bits in an `int8` bundle."""
     needs_float32: bool = False
     """Whether its sums leave the range of float16, so that it stays in float32 in every bundle."""
+    has_weights: bool = True
+    """Whether it reads the model at all. One that does not is quicker to export."""
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """Those that are this graph's alone, in place of the bundle's."""
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ def test_the_module_that_the_first_porting_guide_imports_offers_all_that_it_did(
     assert [name for name in FIRST_RELEASE_NAMES.split() if not hasattr(first_release, name)] == []
 
 
-@pytest.mark.parametrize("kind", list(registry.HEADS))
+@pytest.mark.parametrize("kind", sorted(registry.HEADS.keys() - {"graph"}))  # That has test_graph_head.py.
 def test_every_head_gives_the_state_that_it_declares_and_refuses_one_with_no_photos(kind):
     learner = Learner(Bundle.open(FORMAT_1 / BUNDLES[kind]))
     manifest = learner.bundle.manifest

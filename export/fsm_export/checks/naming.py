@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from fewshot_mobile.runtime.bundle.manifest import Manifest
+from fewshot_mobile.runtime.heads.program import graphs_in
 from fewshot_mobile.runtime.naming.graphs import EVIDENCE, JUDGE
 from fewshot_mobile.runtime.naming.namer import Namer
 from fsm_export.checks import naming_task as task
@@ -52,9 +53,11 @@ def check_naming(name: str, run: RunGraph, manifest: Manifest, golden: Tensors, 
     return Check(f"{name}, naming", errors, TOLERANCES[manifest.precision])
 
 
-def check_naming_loop(manifest: Manifest, golden: Tensors) -> Check:
-    """The host's loop, with the manifest's settings, on the golden outputs of the graphs."""
-    found = task.name(blank_graphs(manifest), manifest, golden)
+def check_naming_loop(run: RunGraph, manifest: Manifest, golden: Tensors) -> Check:
+    """The host's loop, with the manifest's settings, on the golden outputs of the graphs. Only the head's are run."""
+    blank = blank_graphs(manifest)
+    of_head = graphs_in(manifest.head.program) if manifest.head.program else set()
+    found = task.name(lambda graph, tensors: (run if graph in of_head else blank)(graph, tensors), manifest, golden)
     decided = [key for key in found if key.startswith(DECIDED_BY_THE_HOST)]
     errors = {key: largest_difference(found[key], golden[key]) for key in decided}
     return Check("The loop of naming", errors, HEAD_TOLERANCE)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from fewshot_mobile.runtime.bundle.manifest import Manifest, Precision
-from fewshot_mobile.runtime.heads.protocol import NONE
+from fewshot_mobile.runtime.heads.protocol import NONE, Head, State
 from fewshot_mobile.runtime.heads.protocol import RunGraph as RunGraph
 from fewshot_mobile.runtime.heads.registry import HEADS, head_of
 from fewshot_mobile.runtime.learning import film_descent
@@ -137,15 +137,31 @@ def check_head(manifest: Manifest, golden: Tensors) -> Check:
     replay = _Replay(manifest, golden)
     head = head_of(manifest, replay.run)
     state = head.fit(features_in(golden, manifest, "teach"), golden["teach.labels"].tolist())
-    answers = [head.score(state, head.pool([features])) for features in features_in(golden, manifest, "ask")]
-    found = {
-        "answer.scores": [answer.probabilities for answer in answers],
-        "answer.match": [answer.match for answer in answers],
-        "answer.boxes": [answer.boxes for answer in answers if answer.boxes is not None],
-        **replay.inputs,
+    found = _answers("answer", head, state, features_in(golden, manifest, "ask")) | replay.inputs
+    return Check("The head", _differences(found, golden), HEAD_TOLERANCE)
+
+
+def check_graph_head(name: str, run: RunGraph, manifest: Manifest, golden: Tensors) -> Check:
+    """The host's loops and the head's graphs together, on the golden features. Those graphs are always float32."""
+    head = head_of(manifest, run)
+    taught, asked = (features_in(golden, manifest, part) for part in ("teach", "ask"))
+    found = _answers("answer", head, head.fit(taught, golden["teach.labels"].tolist()), asked)
+    many = head.fit([taught[place] for place in golden["many.picks"]], golden["many.labels"].tolist())
+    found |= _answers("many", head, many, asked)
+    return Check(f"{name}, the head", _differences(found, golden), HEAD_TOLERANCE)
+
+
+def _answers(prefix: str, head: Head, state: State, asked: Sequence[Tensors]) -> dict[str, list[NDArray[Any]]]:
+    answers = [head.score(state, head.pool([features])) for features in asked]
+    return {
+        f"{prefix}.scores": [answer.probabilities for answer in answers],
+        f"{prefix}.match": [answer.match for answer in answers],
+        f"{prefix}.boxes": [answer.boxes for answer in answers if answer.boxes is not None],
     }
-    errors = {name: float(np.abs(np.stack(values) - golden[name]).max()) for name, values in found.items() if values}
-    return Check("The head", errors, HEAD_TOLERANCE)
+
+
+def _differences(found: Mapping[str, Sequence[NDArray[Any]]], golden: Tensors) -> dict[str, float]:
+    return {name: largest_difference(np.stack(values), golden[name]) for name, values in found.items() if values}
 
 
 def features_in(golden: Tensors, manifest: Manifest, part: str) -> list[Tensors]:

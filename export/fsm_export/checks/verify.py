@@ -11,13 +11,22 @@ from safetensors.numpy import load_file
 from fewshot_mobile.runtime.bundle.manifest import Manifest, Target
 from fewshot_mobile.runtime.bundle.manifest_checks import REMEDY
 from fewshot_mobile.runtime.bundle.opening import Bundle, read_manifest
+from fewshot_mobile.runtime.heads import graph
 from fewshot_mobile.runtime.learning import film_descent
 from fewshot_mobile.runtime.naming.graphs import JUDGE
 from fewshot_mobile.support.errors import FsmError
 from fsm_export.checks import finding_task
 from fsm_export.checks.finding import check_finder_graphs, check_finding, check_loop
 from fsm_export.checks.naming import check_judge, check_naming, check_naming_loop
-from fsm_export.checks.parity import Check, RunGraph, Tensors, check_gradient, check_graphs, check_head
+from fsm_export.checks.parity import (
+    Check,
+    RunGraph,
+    Tensors,
+    check_gradient,
+    check_graph_head,
+    check_graphs,
+    check_head,
+)
 from fsm_export.checks.trial import Agreement, check_answers, check_names
 from fsm_export.coreml.runners import FIRST_MACOS, coreml_runners, has_core_ml
 
@@ -41,17 +50,22 @@ def verify_bundle(folder: Path) -> list[Check | Agreement]:
     runners: Iterable[tuple[str, RunGraph]] = (
         [("ONNX Runtime", Bundle.open(folder).run)] if manifest.target == "onnx" else coreml_runners(folder, manifest)
     )
-    checks = [check for name, run in runners for check in _check_runner(name, run, manifest, golden)]
-    checks.append(check_head(manifest, golden))
+    checks: list[Check | Agreement] = []
+    for name, run in runners:
+        checks += _check_runner(name, run, manifest, golden)
+    if manifest.head.kind != graph.KIND:
+        checks.append(check_head(manifest, golden))
     if manifest.finder:
         checks.append(check_loop(manifest, golden))
     if JUDGE in manifest.graphs:
-        checks.append(check_naming_loop(manifest, golden))
+        checks.append(check_naming_loop(run, manifest, golden))
     return checks
 
 
 def _check_runner(name: str, run: RunGraph, manifest: Manifest, golden: Tensors) -> Iterator[Check | Agreement]:
     yield check_graphs(name, run, manifest, golden)
+    if manifest.head.kind == graph.KIND:
+        yield check_graph_head(name, run, manifest, golden)
     if manifest.precision == "int8":
         yield check_answers(name, run, manifest, golden)
     if film_descent.GRAPH in manifest.graphs:

@@ -49,8 +49,9 @@ def graphs_of(model: AnyClassifier, photo: Tensor) -> list[Graph]:
     plan = model.bundle_plan()
     graphs = []
     for each, inputs, outputs in with_examples(plan, model.eval(), photo):
-        module = _Part(model, each.function).eval()
-        graphs.append(Graph(each.name, module, inputs, outputs, plan.descriptions, each.quantised, each.needs_float32))
+        module = _Part(model if each.has_weights else nn.Identity(), each.function).eval()
+        descriptions = {**plan.descriptions, **each.descriptions}
+        graphs.append(Graph(each.name, module, inputs, outputs, descriptions, each.quantised, each.needs_float32))
     return graphs
 
 

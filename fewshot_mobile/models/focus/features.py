@@ -89,6 +89,8 @@ class Readout(nn.Module):
         nn.init.zeros_(self.saliency.get_parameter("2.weight"))
 
         first = _first_gains(backbone)
+        token_size = self.local_sizes[-1] if backbone.prefix_tokens else 0
+        self.whole_size = sum(self.local_sizes) + LAYOUT_SIDE**2 * layout_size + token_size
         self.gain_sizes = {name: len(values) for name, values in first.items()}
         self.register_parameter(_GAINS_KEY, nn.Parameter(torch.tensor([[*chain(*first.values())]]).log()))
 

@@ -1,5 +1,6 @@
 """CNAPs (Requeima et al., 2019) as section 6.2.1 of Bronskill's thesis updates it."""
 
+import math
 from dataclasses import dataclass, replace
 
 import torch
@@ -9,7 +10,7 @@ from fewshot_mobile.models.backbones.backbone import Backbone
 from fewshot_mobile.models.backbones.hub import Pretrained, fetch
 from fewshot_mobile.models.base import Model
 from fewshot_mobile.models.classifier import Classifier, Insights, Verdicts
-from fewshot_mobile.models.focus import bundle
+from fewshot_mobile.models.focus import bundle, head_graphs
 from fewshot_mobile.models.focus.adapter import FilmGenerator, SetEncoder
 from fewshot_mobile.models.focus.cache import TrunkCache
 from fewshot_mobile.models.focus.config import FocusConfig
@@ -37,6 +38,8 @@ class FocusModel(Classifier[TrunkOutput, Features, Adaptation]):
 
     config: FocusConfig
     pretrained: Pretrained
+    exports_head_as_graphs = False
+    """The first release's runtimes open a bundle of this kind of model, so its head stays `head:focus`."""
 
     def __init__(self, config: FocusConfig, pretrained: Pretrained | None = None) -> None:
         super().__init__()
@@ -104,7 +107,12 @@ class FocusModel(Classifier[TrunkOutput, Features, Adaptation]):
         return replace(adaptation, head=self.head.fit(features, labels))
 
     def bundle_plan(self) -> BundlePlan:
-        return BundlePlan(bundle.GRAPHS, "film", HeadSpec(KIND, self.head.settings()), bundle.DESCRIPTIONS)
+        settings = self.head.settings()
+        if not self.exports_head_as_graphs:
+            return BundlePlan(bundle.GRAPHS, "film", HeadSpec(KIND, settings), bundle.DESCRIPTIONS)
+        sizes = head_graphs.Sizes(self.readout.whole_size, math.prod(self.trunk.backbone.grid), self.config.local_size)
+        graphs = (*bundle.GRAPHS, *head_graphs.graph_plans(settings, sizes, self.device))
+        return BundlePlan(graphs, "film", head_graphs.head_spec(settings, sizes), bundle.DESCRIPTIONS)
 
     def golden_tensors(self, task: GoldenTask) -> dict[str, Tensor]:
         return bundle.golden_tensors(self, task)

@@ -10,6 +10,7 @@ GRADIENT_GRAPH = "film_gradient"  # only in a bundle that can fine-tune
 
 Target = Literal["onnx", "coreml"]
 Precision = Literal["float32", "float16", "int8"]
+Per = Literal["photo", "row"]
 Shapes = dict[str, tuple[int, ...]]  # by the tensor's name
 
 
@@ -49,9 +50,39 @@ class PhotoSpec(msgspec.Struct, frozen=True):
     resize: Literal["bicubic"] = "bicubic"
 
 
-class HeadSpec(msgspec.Struct, frozen=True):
+class HeadSweep(msgspec.Struct, frozen=True):
+    graph: str
+    each: str
+    against: str
+
+
+class HeadStep(msgspec.Struct, frozen=True, omit_defaults=True):
+    graph: str
+    over: Per
+    sweep: HeadSweep | None = None
+
+
+class HeadProgram(msgspec.Struct, frozen=True):
+    """What `head:graph` runs, as docs/specifications/heads.md describes it."""
+
+    block: int
+    per_photo: tuple[str, ...]
+    per_row: tuple[str, ...]
+    state: tuple[str, ...]
+    fit: tuple[HeadStep, ...]
+    score: tuple[HeadStep, ...]
+
+    def per(self, tensor: str) -> Per | None:
+        """None for a tensor of the whole task."""
+        if tensor in self.per_photo:
+            return "photo"
+        return "row" if tensor in self.per_row else None
+
+
+class HeadSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     kind: str
     settings: dict[str, float]
+    program: HeadProgram | None = None
 
 
 class FinderSpec(msgspec.Struct, frozen=True):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,11 @@ class Head(ABC):
     def __init__(self, settings: Settings, run: RunGraph = _no_graphs) -> None:
         self.settings = settings
         self.run = run
+
+    @classmethod
+    def from_manifest(cls, manifest: Manifest, run: RunGraph) -> Self:
+        """The manifest has passed `check`."""
+        return cls(manifest.head.settings, run)
 
     @classmethod
     @abstractmethod

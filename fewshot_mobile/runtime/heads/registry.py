@@ -6,11 +6,12 @@ from typing import TypeVar
 from fewshot_mobile.runtime.bundle.manifest import Manifest
 from fewshot_mobile.runtime.heads.class_means import DistanceHead, LinearHead
 from fewshot_mobile.runtime.heads.focus import FocusHead
+from fewshot_mobile.runtime.heads.graph import GraphHead
 from fewshot_mobile.runtime.heads.protocol import Head, RunGraph
 from fewshot_mobile.support.errors import FsmError
 
 ENTRY_POINT_GROUP = "fewshot_mobile.heads"
-HEADS: dict[str, type[Head]] = {head.kind: head for head in (FocusHead, LinearHead, DistanceHead)}
+HEADS: dict[str, type[Head]] = {head.kind: head for head in (GraphHead, FocusHead, LinearHead, DistanceHead)}
 
 HeadClass = TypeVar("HeadClass", bound=type[Head])
 
@@ -41,7 +42,7 @@ def find_head(kind: str) -> type[Head] | None:
 
 def head_of(manifest: Manifest, run: RunGraph) -> Head:
     """The head of a manifest that has been checked."""
-    return HEADS[manifest.head.kind](manifest.head.settings, run)
+    return HEADS[manifest.head.kind].from_manifest(manifest, run)
 
 
 def _register_installed(kind: str) -> None:

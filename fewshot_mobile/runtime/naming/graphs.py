@@ -3,7 +3,7 @@
 from fewshot_mobile.runtime.bundle import wiring
 from fewshot_mobile.runtime.bundle.manifest import Manifest, TensorSpec
 from fewshot_mobile.runtime.finding.graphs import LOCATE
-from fewshot_mobile.runtime.heads import focus
+from fewshot_mobile.runtime.naming import head_evidence
 
 JUDGE = "judge"
 EVIDENCE = (
@@ -31,7 +31,7 @@ def check(manifest: Manifest) -> None:
     """Raises ValueError unless the manifest has no judge, or one that fits its finder and its head."""
     if JUDGE not in manifest.graphs:
         return
-    if manifest.finder is None or manifest.head.kind != focus.KIND or manifest.adapter == "none":
+    if manifest.finder is None or manifest.adapter == "none" or not head_evidence.is_given(manifest):
         raise ValueError("its judge needs a finder, an adapter and the focus head")
     judge = wiring.graph(manifest, JUDGE)
     objects = manifest.graphs[LOCATE].input_shapes["shares"][0]

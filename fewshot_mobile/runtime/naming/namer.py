@@ -15,12 +15,13 @@ from fewshot_mobile.runtime.finding.candidates import HeatMap
 from fewshot_mobile.runtime.finding.finder import CLOSER_BOX_SHARE, locate
 from fewshot_mobile.runtime.finding.graphs import CELLS, LOCATE, VERIFY
 from fewshot_mobile.runtime.finding.views import MARGIN
-from fewshot_mobile.runtime.heads import focus
 from fewshot_mobile.runtime.heads.maths import sigmoid, softmax
 from fewshot_mobile.runtime.heads.protocol import Array, RunGraph, Scores
+from fewshot_mobile.runtime.heads.registry import head_of
 from fewshot_mobile.runtime.learning.adaptation import Adaptation
 from fewshot_mobile.runtime.naming import gallery
 from fewshot_mobile.runtime.naming.graphs import EVIDENCE, JUDGE
+from fewshot_mobile.runtime.naming.head_evidence import HeadEvidence, compare
 from fewshot_mobile.runtime.naming.places import most_prominent, places_in
 from fewshot_mobile.runtime.photos.images import prepare
 from fewshot_mobile.runtime.photos.levelling import levelled
@@ -33,7 +34,7 @@ PASSED_OVER = -10.0
 class Glance:
     """What one pass over the whole photo says. Boxes are shares of the photo."""
 
-    head: focus.Comparison
+    head: HeadEvidence
     balance: float
     heat_map: HeatMap
 
@@ -71,7 +72,7 @@ class Namer:
     def __init__(self, manifest: Manifest, run: RunGraph) -> None:
         self._run = run
         self._side = manifest.photo.size
-        self._settings = manifest.head.settings
+        self._head = head_of(manifest, run)
         self._shapes = manifest.graphs[LOCATE].input_shapes
 
     def name(self, adaptation: Adaptation, image: Image.Image) -> Scores:
@@ -109,7 +110,7 @@ class Namer:
         blocks = blocks_of(adaptation.finder, range(len(adaptation.head["counts"])), self._shapes)
         found = locate(self._run, self._run(CELLS, trunk), blocks)
         return Glance(
-            head=focus.compare(adaptation.head, features, self._settings),
+            head=compare(self._head, adaptation.head, features),
             balance=float(features["balance"][0, 0]),
             heat_map=HeatMap(found.heat, found.boxes.clip(0, 1)),
         )
@@ -161,7 +162,7 @@ class Namer:
         margins = local[objects:, None] - local[:objects]
         first = margins[: len(portrait) - objects]
         first[:] = (first + portrait[objects:, None] - portrait[:objects]) / 2
-        return sigmoid(self._settings["veto"] * margins.min(0))
+        return sigmoid(self._head.settings["veto"] * margins.min(0))
 
     def _judged(self, look: Look) -> _Verdict:
         outputs = self._run(JUDGE, {"evidence": look.evidence})

@@ -1,19 +1,25 @@
 /** Every kind of head that this page or worker can run, by name. */
+import type { Manifest } from "../bundle/manifest.js";
 import { FsmError, messageOf, unsupported } from "../support/errors.js";
 import { distanceHead, linearHead } from "./class-means.js";
 import { focusHead } from "./focus.js";
+import { GRAPH_HEAD, graphHead } from "./graph.js";
 import type { HeadKind } from "./protocol.js";
 
 const kinds = new Map<string, HeadKind>([focusHead, linearHead, distanceHead].map((kind) => [kind.name, kind]));
 const modules = new Set<string>();
 
-export const headNames = (): string[] => [...kinds.keys()];
+export const headNames = (): string[] => [GRAPH_HEAD, ...kinds.keys()];
 
 export function headKind(name: string): HeadKind {
   const kind = kinds.get(name);
   if (!kind) throw unsupported(`This model requires head:${name}, which this version lacks. Update the app.`);
   return kind;
 }
+
+/** That of `head:graph` is made from the manifest's own program. */
+export const headKindOf = (manifest: Manifest): HeadKind =>
+  manifest.head.kind === GRAPH_HEAD ? graphHead(manifest) : headKind(manifest.head.kind);
 
 /** The addresses that `registerHead` has taken. Functions cannot be sent to a worker, so it imports these again. */
 export const headModules = (): string[] => [...modules];
@@ -23,7 +29,7 @@ export async function registerHead(module: string | URL): Promise<void> {
   const address = new URL(module, "document" in globalThis ? document.baseURI : undefined).href;
   const kind = await importKind(address);
   if (modules.has(address)) return;
-  if (kinds.has(kind.name)) throw new FsmError(`There is a head called "${kind.name}" already.`);
+  if (headNames().includes(kind.name)) throw new FsmError(`There is a head called "${kind.name}" already.`);
   kinds.set(kind.name, kind);
   modules.add(address);
 }
