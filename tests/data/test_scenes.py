@@ -85,6 +85,15 @@ def test_a_box_holds_all_that_its_thing_owns_and_is_tight_unless_it_runs_over_th
     assert tight >= 10
 
 
+def test_a_turned_picture_keeps_its_truth():
+    board = Canvas(Image.new("RGB", (SIDE, SIDE), BLUE), random.Random(0))
+    board.paste(Image.new("RGBA", (20, 8), RED), (0.25, 0.125), 0, has_outline=True)
+    turned = board.picture(board.image, 0).turned()
+    assert Image.fromarray(turned.owners).getbbox() == (4, 38, 12, 58)
+    assert SIDE * np.array(turned.pasted[0].box) == pytest.approx((4, 38, 12, 58))
+    assert turned.pixels[48, 8].argmax() == 0
+
+
 def test_an_owner_is_the_thing_that_the_pixel_shows(monkeypatch):
     monkeypatch.setattr(canvas, "shaded", lambda view, rng: view)
     scene = Canvas(Image.new("RGB", (SIDE, SIDE), "grey"), random.Random(0))

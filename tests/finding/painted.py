@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
@@ -98,11 +99,12 @@ def corners_of(box):
     return np.array([x, y, x + width, y + height], float)
 
 
-def search(taught=("red", "green", "blue"), sought=None, strictness=0.5, none=(), graphs=None):
+def search(taught=("red", "green", "blue"), sought=None, strictness=0.5, none=(), graphs=None, turns=1):
     """`none` are paints that were taught as "none of these"."""
     views = np.repeat(np.float32([PAINTS[name] for name in (*taught, *none)]), QUARTERS, 0)
     state = {"views": views, "counts": np.full(len(views) // QUARTERS, QUARTERS, np.float32)}
-    return Search(MANIFEST, (graphs or Graphs()).run, state, taught, sought or taught, strictness)
+    manifest = replace(MANIFEST, finder=FinderSpec(MANIFEST.finder.settings | {"turns": turns}))
+    return Search(manifest, (graphs or Graphs()).run, state, taught, sought or taught, strictness)
 
 
 class Graphs:

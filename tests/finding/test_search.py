@@ -18,6 +18,27 @@ def test_each_object_and_each_copy_gets_one_box():
     assert_found(search().find(scene(RED, GREEN, BLUE, *copies)), RED, GREEN, BLUE, *copies)
 
 
+def test_at_four_turns_each_place_has_a_call_of_its_own_and_the_same_box():
+    shared, alone = Graphs(), Graphs()
+    photo = scene(RED, GREEN, BLUE)
+    found = search(["red", "green"], graphs=alone, turns=4).find(photo)
+    assert found == search(["red", "green"], graphs=shared).find(photo)
+    assert_found(found, RED, GREEN)
+    assert (shared.calls[VERIFY], alone.calls[VERIFY]) == (1, 2)
+
+
+def test_at_four_turns_a_match_comes_of_the_mean_odds():
+    class Lopsided(Graphs):
+        def run(self, graph, tensors):
+            outputs = super().run(graph, tensors)
+            if graph == VERIFY:
+                outputs["odds"] += np.float32([[-12], [4], [4], [4]])
+            return outputs
+
+    assert search(graphs=Lopsided()).find(scene(RED)) == []
+    assert search(graphs=Lopsided(), turns=4).find(scene(RED)) == search().find(scene(RED))
+
+
 def test_a_thing_that_fills_the_frame_is_found_once_and_whole():
     large = Square("green", 70, 20, side=260)
     assert_found(search().find(scene(large)), large)

@@ -131,6 +131,17 @@ def test_a_finder_goes_on_from_its_starts_unless_it_has_other_sizes(options, fin
     assert_identical(part(tmp_path, of_finder=False), part(finder, of_finder=False))
 
 
+def test_a_finder_of_four_turns_trains_and_its_bundle_says_so(options, finder, tmp_path):
+    train(options[0], "--from", finder, "--episodes", 1, "--set", "model.turns=4", "--out", tmp_path / "model")
+    assert fsm("export", tmp_path / "model", "--target", "onnx", "--out", tmp_path / "bundle")[0] == 0
+    path = tmp_path / "bundle" / "manifest.json"
+    manifest = json.loads(path.read_text())
+    assert manifest["finder"]["settings"]["turns"] == 4
+    manifest["finder"]["settings"]["turns"] = 2
+    path.write_text(json.dumps(manifest))
+    assert "'turns' must be 1 or 4" in fsm("verify", tmp_path / "bundle")[2]
+
+
 def test_a_model_that_names_keeps_the_finder_of_its_start_even_when_resumed(recipe, finder, tmp_path, monkeypatch):
     monkeypatch.chdir(finder.parent)
     # The recipe's own backbone is made on this machine, so its last bits may differ from the stored one's.

@@ -2,7 +2,7 @@
 
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,10 @@ class Pasted:
     """Left, top, right and bottom of what is not hidden, as shares of the picture's side."""
     has_outline: bool
 
+    def turned(self) -> "Pasted":
+        left, top, right, bottom = self.box
+        return replace(self, box=(top, 1 - right, bottom, 1 - left))
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -30,6 +34,11 @@ class Picture:
     pasted: tuple[Pasted, ...]
     subject: int | None = None
     """The place in `pasted` of what the picture is of."""
+
+    def turned(self) -> "Picture":
+        """By a right angle, anticlockwise."""
+        pasted = tuple(each.turned() for each in self.pasted)
+        return Picture(np.rot90(self.pixels), np.rot90(self.owners), pasted, self.subject)
 
 
 class Canvas:

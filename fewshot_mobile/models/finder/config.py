@@ -1,7 +1,7 @@
 """What a model that finds is made of."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta
 
@@ -13,6 +13,7 @@ class FinderConfig(FocusConfig, frozen=True, tag="finder"):
 
     cell_size: Annotated[int, Meta(ge=4, le=1024)] = 192
     generated: bool = True
+    turns: Literal[1, 4] = 1
 
     values_before_saved: ClassVar[Mapping[str, Any]] = {}
     learns_from_scenes: ClassVar[bool] = True

@@ -87,5 +87,5 @@ class FinderModel(FocusModel):
             naming,
             graphs=(*naming.graphs, *bundle.graph_plans(self)),
             descriptions={**naming.descriptions, **bundle.DESCRIPTIONS},
-            finder=FinderSpec(self.finder.settings()),
+            finder=FinderSpec(self.finder.settings() | {"turns": self.config.turns}),
         )

@@ -1,6 +1,6 @@
 """Scans a frame for every sought object, and then looks closely at the best places."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,17 +71,12 @@ class Finder:
         return HeatMap(np.concatenate(heat, 1), clipped(np.concatenate(boxes, 1), size))
 
     def look(self, image: Image.Image, places: Sequence[Boxes]) -> list[Look]:
+        squares = [cutting.square_round(place, MARGIN) for place in places]
+        crops = [cutting.crop(image, square, self.side // 2) for square in squares]
         looks = []
-        for start in range(0, len(places), QUARTERS):
-            batch = places[start : start + QUARTERS]
-            squares = [cutting.square_round(place, MARGIN) for place in batch]
-            cells = self._cells(cutting.mosaic([cutting.crop(image, each, self.side // 2) for each in squares]))
-            found = [(self._run(graphs.VERIFY, {**cells, **each.tensors}), each.objects) for each in self._taught]
-            odds = _finite(np.concatenate([outputs["odds"][:, :used] for outputs, used in found], 1))
-            shares = _finite(np.concatenate([outputs["boxes"][:, :used] for outputs, used in found], 1))
-            for quarter, (place, square) in enumerate(zip(batch, squares, strict=True)):
-                boxes = CLOSER_BOX_SHARE * placed(shares[quarter], square) + (1 - CLOSER_BOX_SHARE) * place
-                looks.append(Look(odds[quarter], clipped(boxes, image.size)))
+        for place, square, (odds, shares) in zip(places, squares, self._judged(crops), strict=True):
+            boxes = CLOSER_BOX_SHARE * placed(shares, square) + (1 - CLOSER_BOX_SHARE) * place
+            looks.append(Look(odds, clipped(boxes, image.size)))
         return with_claims(looks)
 
     def hits_of(self, look: Look, heat: Array) -> list[Hit]:
@@ -97,6 +92,25 @@ class Finder:
 
     def unseen(self, candidate: Candidate) -> Hit:
         return Hit(self._labels[candidate.row], min(candidate.heat, 0) + UNSEEN_ODDS, candidate.box)
+
+    def _judged(self, crops: Sequence[Pixels]) -> Iterator[tuple[Array, Boxes]]:
+        """For each crop, the odds of each taught row, and its box as shares of the crop."""
+        if graphs.turns_of(self._settings) == QUARTERS:
+            for crop in crops:
+                odds, shares = self._judged_quarters(cutting.four_turns(crop))
+                yield odds.mean(0), shares[0]
+            return
+        for start in range(0, len(crops), QUARTERS):
+            batch = crops[start : start + QUARTERS]
+            odds, shares = self._judged_quarters(cutting.mosaic(batch))
+            yield from zip(odds[: len(batch)], shares, strict=False)
+
+    def _judged_quarters(self, picture: Pixels) -> tuple[Array, Boxes]:
+        cells = self._cells(picture)
+        found = [(self._run(graphs.VERIFY, {**cells, **each.tensors}), each.objects) for each in self._taught]
+        odds = np.concatenate([outputs["odds"][:, :used] for outputs, used in found], 1)
+        shares = np.concatenate([outputs["boxes"][:, :used] for outputs, used in found], 1)
+        return _finite(odds), _finite(shares)
 
     def _cells(self, pixels: Pixels) -> Tensors:
         return self._run(graphs.CELLS, self._run("trunk", {"photo": pixels[None]}))

@@ -21,6 +21,11 @@ Tensors = Mapping[str, NDArray[Any]]
 _LARGEST_SETTING = 1e3
 
 
+def turns_of(settings: Mapping[str, float]) -> float:
+    """At how many turns a closer look sees its crop. At four, the crop has a picture to itself."""
+    return settings.get("turns", 1)
+
+
 def require(manifest: Manifest) -> None:
     if manifest.finder is None:
         raise FsmError(
@@ -37,6 +42,8 @@ def check(manifest: Manifest) -> None:
     for name in SETTINGS:
         if not abs(manifest.finder.settings.get(name, float("inf"))) < _LARGEST_SETTING:
             raise ValueError(f"its finder's setting {name!r} is missing or wild")
+    if turns_of(manifest.finder.settings) not in (1, QUARTERS):
+        raise ValueError("its finder's setting 'turns' must be 1 or 4")
     if manifest.photo.size % 2:
         raise ValueError("its finder needs an even photo size")
     cells = wiring.graph(manifest, CELLS)

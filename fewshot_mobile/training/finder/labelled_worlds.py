@@ -66,7 +66,7 @@ class Worlds:
         self._seed = seed
         self._disk = disk
         self._in_bfloat16 = in_bfloat16
-        self._salt = f"{REVISION} {seed} {supplies.key} {trunk_key(model)} {in_bfloat16}"
+        self._salt = f"{REVISION} {seed} {supplies.key} {trunk_key(model)} {in_bfloat16} {model.config.turns}"
 
     def __call__(self, number: int) -> LabelledWorld:
         name = hashlib.sha256(f"{self._salt} {number}".encode()).hexdigest()[:32]
@@ -93,14 +93,15 @@ class Worlds:
 
     def _labelled(self, world: World) -> dict[str, Tensor]:
         side = self._model.trunk.backbone.grid[0]
-        crops = [crop.pixels for crop in world.crops]
+        looks = _at_four_turns(world.crops) if self._model.config.turns == QUARTERS else world.crops
+        crops = [crop.pixels for crop in looks]
         mosaics = [cutting.mosaic(crops[start : start + QUARTERS]) for start in range(0, len(crops), QUARTERS)]
         turns = [cutting.four_turns(lesson.pixels) for lesson in world.lessons]
         groups = {
             "close_ups": _subjects(self._features([each.pixels for each in world.close_ups]), world.close_ups, side),
             "lessons": _subjects(self._features(turns), world.lessons, side // 2),
             "tiles": _tiles(self._features([each.pixels for each in world.tiles]), world.tiles, side),
-            "crops": _subjects(self._features(mosaics), world.crops, side // 2),
+            "crops": _subjects(self._features(mosaics), looks, side // 2),
         }
         return {
             f"{group}.{name}": value.contiguous() for group in groups for name, value in vars(groups[group]).items()
@@ -115,6 +116,16 @@ class Worlds:
             outputs = [model.from_pixels(batch) for batch in batches]
         features = [model.finder_features(each.maps.float(), each.detail.float()) for each in outputs]
         return torch.cat(features).half().cpu()
+
+
+def _at_four_turns(crops: Sequence[Picture]) -> list[Picture]:
+    """Each then costs a call of the trunk, so only half are taken. They come in a random order."""
+    looks = []
+    for crop in crops[: len(crops) // 2]:
+        looks.append(crop)
+        for _ in range(QUARTERS - 1):
+            looks.append(looks[-1].turned())
+    return looks
 
 
 def _covers(picture: Picture, side: int) -> Tensor:
