@@ -1,71 +1,73 @@
-/** What the app would announce for the answers that clips.py recorded: `tsx announcements.ts ANSWERS [--sweep]`. */
+/** What Recognise would say for the answers that clips.py recorded: `tsx announcements.ts ANSWERS`. */
 import { readFileSync } from "node:fs";
 
-import { Smoother, type SmootherSettings } from "fewshot-mobile";
+import type { Found, Look, Prediction, Recognizer } from "fewshot-mobile";
 
 import { Commentary } from "../../demo_app/web/src/coach/commentary.js";
+import { watcher } from "../../demo_app/web/src/coach/looking.js";
+import { STRICTNESS } from "../../demo_app/web/src/coach/sight.js";
+
+interface Frame {
+  found: Found[];
+  prediction: Prediction;
+  look: Look;
+}
 
 interface Clip {
   shows: string | null;
-  /** The likeliest object, its score and its match. */
-  frames: [string, number, number][];
+  frames: Frame[];
 }
 
-const [file, sweep] = process.argv.slice(2);
-const { rate, sessions } = JSON.parse(readFileSync(file, "utf8")) as { rate: number; sessions: Clip[][] };
+const { rate, sessions } = JSON.parse(readFileSync(process.argv[2], "utf8")) as { rate: number; sessions: Clip[][] };
 const clips = sessions.flat();
 const minutes = clips.flatMap((clip) => clip.frames).length / rate / 60;
 const objectClips = clips.filter((clip) => clip.shows !== null).length;
 
-/** Each frame's own answer is taken at once. */
-const UNSMOOTHED = { memory: 1e-9, maxStep: 1, enter: 1e-9, leave: 1e-9, quiet: 0 };
+/** The app hands each frame to the model, which here gives back the answers that the frame holds. */
+const recorded = {
+  canFind: true,
+  follow: () => ({ see: ({ found }: Frame) => Promise.resolve(found) }),
+  predict: ({ prediction }: Frame) => Promise.resolve(prediction),
+} as unknown as Recognizer;
 
 /** A session's clips follow one another with no pause, so a name that comes too late counts as wrong. */
-function replay(settings: Partial<SmootherSettings>, strictness = 0.2) {
+async function replay(strictness: number) {
   const delays: number[] = [];
-  let [mistaken, invented, denied] = [0, 0, 0];
+  let [wrong, wrongMaybe, denied, sentences] = [0, 0, 0, 0];
   for (const session of sessions) {
-    const [smoother, commentary] = [new Smoother(settings), new Commentary()];
+    const [watch, commentary] = [watcher(recorded, strictness), new Commentary()];
     let seconds = 0;
     for (const { shows, frames } of session) {
       let delay: number | undefined;
-      for (const [at, [best, score, match]] of frames.entries()) {
-        const answer = {
-          label: match >= strictness ? best : null,
-          scores: { [best]: score },
-          objects: { [best]: { match, box: [0, 0, 1, 1] as const } },
-        };
-        const sighting = smoother.push(answer, (seconds += 1 / rate));
-        const isNews = commentary.isNews(sighting);
-        if (sighting.state !== "object") denied += Number(isNews && shows !== null);
-        else if (sighting.label === shows) delay ??= (at + 1) / rate;
-        else if (shows === null) invented += Number(isNews);
-        else mistaken += Number(isNews);
+      for (const [at, frame] of frames.entries()) {
+        seconds += 1 / rate;
+        const picture = { ...frame, ...frame.prediction } as unknown as ImageBitmap;
+        const { summary, isNews } = commentary.push(await watch(picture, frame.look, seconds), seconds);
+        if (summary?.things.some(({ name, isSure }) => isSure && name === shows)) delay ??= (at + 1) / rate;
+        if (!summary || !isNews) continue;
+        const others = summary.things.filter(({ name }) => name !== shows);
+        sentences++;
+        wrong += others.filter(({ isSure }) => isSure).length;
+        wrongMaybe += others.filter(({ isSure }) => !isSure).length;
+        denied += Number(shows !== null && !summary.things.length && !summary.help);
       }
       if (delay !== undefined) delays.push(delay);
     }
   }
   delays.sort((a, b) => a - b);
+  const aMinute = (count: number) => +(count / minutes).toFixed(2);
   return {
     "named %": Math.round((100 * delays.length) / objectClips),
     "median s": delays[delays.length >> 1],
     "90th s": delays[Math.floor(0.9 * delays.length)],
-    "wrong/min": +((mistaken + invented) / minutes).toFixed(2),
-    mistaken,
-    invented,
-    "false none/min": +(denied / minutes).toFixed(2),
+    "wrong/min": aMinute(wrong),
+    "wrong maybe/min": aMinute(wrongMaybe),
+    "false none/min": aMinute(denied),
+    "sentences/min": aMinute(sentences),
   };
 }
 
 console.log(`${clips.length} clips, ${objectClips} of taught objects, ${minutes.toFixed(1)} minutes`);
-const rows: Record<string, unknown> = {
-  unsmoothed: replay(UNSMOOTHED),
-  eager: replay({}, 0.1),
-  balanced: replay({}),
-  careful: replay({}, 0.5),
-};
-for (const memory of sweep ? [0.4, 0.6, 0.9] : []) {
-  for (const enter of [0.35, 0.45, 0.55, 0.65, 0.75])
-    rows[`memory ${memory}, enter ${enter}`] = replay({ memory, enter });
-}
+const rows: Record<string, unknown> = {};
+for (const [setting, strictness] of Object.entries(STRICTNESS)) rows[setting] = await replay(strictness);
 console.table(rows);

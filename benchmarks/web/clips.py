@@ -1,11 +1,12 @@
 """Films still photos with a shaky, badly aimed camera, and records the model's answer to each frame.
 
-announcements.ts then replays those answers through the app's own smoothing. The answers come from the Python runtime,
+announcements.ts then replays those answers through the app's own commentary. The answers come from the Python runtime,
 which is several times faster than wasm and which the browser tests hold the library to.
 """
 
 import argparse
 import csv
+import dataclasses
 import json
 import random
 import tempfile
@@ -16,11 +17,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from fewshot_mobile import Recognizer
+from fewshot_mobile import Follower, Recognizer
+from fewshot_mobile.runtime.coaching import quality
 
 RATE, CLIP_FRAMES = 4, 16
 WAYS = (10, 4)  # in turn
 SHOTS = 5
+LEAST_MATCH = 0.1  # under every bar of the app
 OBJECT_CLIPS, STRANGER_CLIPS, ROOM_CLIPS = 18, 12, 5
 TEST_ROOMS = ("dancing_hall", "lebombo", "lythwood_room", "pine_attic", "st_fagans_interior", "vestibule")
 
@@ -58,6 +61,18 @@ def film(path: Path, aim: Aim, rng: np.random.Generator) -> Iterator[Image.Image
         yield Image.fromarray(frame.clip(0, 255).astype(np.uint8))
 
 
+def answers_to(frame: Image.Image, recognizer: Recognizer, follower: Follower) -> dict[str, Any]:
+    """All that the app might ask about a frame. Its extent is given as whole, since no clip is of a bare wall."""
+    look = quality.measure(frame)
+    # At a strictness of 1 there is always a reason, and the app passes over it when it names.
+    prediction = dataclasses.asdict(recognizer.predict(frame, strictness=1))
+    return {
+        "found": [dataclasses.asdict(each) for each in follower.see(frame)],
+        "prediction": prediction | {"width": frame.width, "height": frame.height},
+        "look": {"dark": bool(look.is_dark), "extent": 1, "thumbnail": look.thumbnail.astype(int).tolist()},
+    }
+
+
 def session(
     objects: dict[str, list[Path]], rooms: list[Path], aims: dict[Path, Aim], model: str | None, seed: int, steady: bool
 ) -> list[dict[str, Any]]:
@@ -77,12 +92,11 @@ def session(
             recognizer.teach(name, photos[name][:SHOTS])
         camera, answered = np.random.default_rng(seed), []
         for shows, photo in clips:
-            if steady:
-                answers = [recognizer.predict(photo)] * CLIP_FRAMES
-            else:
-                answers = [recognizer.predict(frame) for frame in film(photo, aims.get(photo), camera)]
-            frames = [[each.best, each.scores[each.best], each.objects[each.best].match] for each in answers]
-            answered.append({"shows": shows, "frames": frames})
+            follower = recognizer.follow(strictness=LEAST_MATCH)
+            frames = (
+                [Image.open(photo).convert("RGB")] * CLIP_FRAMES if steady else film(photo, aims.get(photo), camera)
+            )
+            answered.append({"shows": shows, "frames": [answers_to(frame, recognizer, follower) for frame in frames]})
     return answered
 
 

@@ -97,7 +97,7 @@ test("an answer goes to the app's voice or to the screen reader, never both", as
   await app.visit("Recognise", material("ask-1.y4m"));
   await expect
     .poll(spoken)
-    .toEqual(["on the device: Speaking aloud.", expect.stringMatching(/^on the device: 10, \d+% sure$/)]);
+    .toEqual(["on the device: Speaking aloud.", expect.stringMatching(/^on the device: 10 (on|in) the \w+\.$/)]);
   expect(await app.announced()).toEqual([]);
 });
 

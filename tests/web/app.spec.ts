@@ -26,8 +26,8 @@ test("photos are picked, taken and recorded, then recognised, also offline", asy
 
   await app.visit("Recognise", material("ask-0.y4m"));
   await expect(app.answer).toHaveText("keys");
-  await expect(page.locator(".answer span")).toHaveText(/^\d+% sure$/);
-  await expect(page.locator(".outline rect").last()).toBeVisible();
+  await expect(page.locator(".answer span")).toHaveText("in the middle");
+  await expect(page.locator(".outline")).toBeVisible();
   await app.hearsName("keys");
 
   await app.visit("Settings");
@@ -95,7 +95,7 @@ test("that's wrong adds the frame to the right object", async ({ app, page }) =>
   await app.hears("Added the photo to clé.");
 
   await app.pick("Pick a photo", material("1-7.png"));
-  await app.hears(/^10, \d+% sure$/);
+  await app.hearsName("10");
   await app.press("That's wrong");
   await app.press("None of your things");
   await app.visit("Things");

@@ -1,4 +1,4 @@
-/** The shipped model on real photos, through `fsm demo`. FSM_TEST_MODEL names another model or a bundle. */
+/** The shipped model on real photos, through `fsm demo`. */
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -8,18 +8,16 @@ import type * as Library from "fewshot-mobile";
 
 import { PATH, test } from "./support/app.js";
 import { Host, sending } from "./support/host.js";
-import { installedLibrary, material, python, ROOT, startDemo } from "./support/programs.js";
+import { installedLibrary, material, python, startDemo } from "./support/programs.js";
+import { lacksSet, realBundle } from "./support/real.js";
 
 const real = (name = "") => material(join("real", name));
 let bundle: string;
 
-const hasPhotos = existsSync(join(ROOT, "../shared/data/instre.zip"));
-test.skip(!hasPhotos && !process.env.CI, "needs the real photos in ../shared/data");
+test.skip(lacksSet("instre"), "needs the real photos in ../shared/data");
 
 test.beforeAll(async () => {
-  const resolve =
-    "import sys, fewshot_mobile.runtime.bundle.model_lookup as l; print(l.resolve_bundle(sys.argv[1], 'float16'))";
-  bundle = (await python("-c", resolve, process.env.FSM_TEST_MODEL ?? "fast")).trim();
+  bundle = await realBundle();
   await mkdir(real(), { recursive: true });
   if (!existsSync(real("task.json"))) await python("-m", "tests.web.support.material", "real", real(), bundle);
 });
@@ -34,7 +32,8 @@ test("three objects are taught by camera and recognised, an empty room is not, a
   async function recognise(kind: number | "none", expected: string): Promise<void> {
     await app.visit("Recognise", real(`ask-${kind}.y4m`));
     await (kind === "none" ? app.hears(expected) : app.hearsName(expected));
-    const said = (await app.announced()).map((text) => text.split(",")[0]);
+    // A name that comes after "maybe" is no claim.
+    const said = (await app.announced()).flatMap((text) => text.replace(/maybe \w+/gi, "").split(/\W/));
     expect(said.filter((name) => names.includes(name) && name !== expected)).toEqual([]);
   }
   try {

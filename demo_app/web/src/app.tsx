@@ -5,6 +5,7 @@ import { t } from "./language/catalogue.js";
 import { Icon } from "./parts/icon.js";
 import { Page } from "./parts/page.js";
 import { Benchmark } from "./screens/benchmark.js";
+import { Checking } from "./screens/checking.js";
 import { DeleteEverything } from "./screens/delete-everything.js";
 import { Deleted } from "./screens/deleted.js";
 import { Find } from "./screens/find.js";
@@ -37,7 +38,8 @@ function Screen() {
   if (screen === "benchmark") return <Benchmark />;
   if (screen === "licences") return <Licences />;
   if (screen === "deleted") return <Deleted />;
-  if (screen === "teach") return <Teach profile={current} />;
+  if (screen === "teach")
+    return thing?.photos.length ? <Checking key={id} thing={thing} /> : <Teach profile={current} />;
   if (screen === "find") return <Find profile={current} thing={thing} />;
   if (screen === "things") {
     return thing || (id === NONE_ID && current.none.length) ? (

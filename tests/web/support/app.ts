@@ -108,8 +108,8 @@ export class App {
     await this.page.keyboard.press(key);
   }
 
-  /** Waits until the app has said a thing's name, and how sure it is. */
-  hearsName = (name: string) => this.hears(new RegExp(`^${name}, \\d+% sure$`));
+  /** Waits until the app has said a thing's name with no doubt, and its place if the model locates. */
+  hearsName = (name: string) => this.hears(new RegExp(`^${name}( on the left| in the middle| on the right)?\\.$`));
 
   /** Waits for an announcement that comes after the last press, and after the last one heard. */
   async hears(text: string | RegExp): Promise<void> {

@@ -18,7 +18,7 @@ function install(method: string): void {
   };
 }
 
-export async function holdBack(page: Page, method: "copy" | "adapt" | "predict") {
+export async function holdBack(page: Page, method: "copy" | "adapt" | "predict" | "follow") {
   await page.evaluate(install, method);
   const reached = () => expect.poll(() => page.evaluate(() => window.gate.held.length)).toBeGreaterThan(0);
   return {

@@ -1,12 +1,9 @@
 import { type Box, type Look, Smoother } from "fewshot-mobile";
 import { describe, expect, test } from "vitest";
 
-import { Commentary } from "../../../demo_app/web/src/coach/commentary.js";
 import { type Doubt, doubtOf, isWanted, withDoubt } from "../../../demo_app/web/src/coach/doubts.js";
-import { Guide } from "../../../demo_app/web/src/coach/guide.js";
 import { Pacer } from "../../../demo_app/web/src/coach/pacer.js";
 import { Recording } from "../../../demo_app/web/src/coach/recording.js";
-import { CATALOGUES } from "../../../demo_app/web/src/language/catalogue.js";
 
 const frame = (label: string | null, match = 0.95, box: Box | null = [0, 0, 100, 100]) => ({
   label,
@@ -29,11 +26,12 @@ const look = (view: number, rest: Partial<Look> = {}): Look => ({
 describe("announcements", () => {
   /** A letter is a frame's label and a dot is a frame with none. */
   function announced(frames: string, rate = 4): string[] {
-    const [smoother, commentary] = [new Smoother(), new Commentary()];
+    const smoother = new Smoother();
     const sightings = [...frames].map((label, at) => smoother.push(frame(label === "." ? null : label), at / rate));
     return sightings
-      .filter((each) => commentary.isNews(each))
-      .map((each) => (each.state === "object" ? each.label : each.state));
+      .filter((each) => each.state !== "looking")
+      .map((each) => (each.state === "object" ? each.label : each.state))
+      .filter((answer, at, all) => answer !== all[at - 1]);
   }
 
   test.each([
@@ -102,39 +100,6 @@ describe("a recording", () => {
       )[0],
     ).toBe(24);
     expect(places(Array<Look>(130).fill(look(0)), "finished")[0]).toBe(120);
-  });
-});
-
-describe("the guide", () => {
-  function cueFor(box: Box | null, match = 0.95) {
-    const guide = new Guide("a");
-    // Another object is the frame's answer, which must not hide this one.
-    const seen = { ...frame("a", match, box), label: "b" };
-    return [0, 0.5, 1, 1.5, 2].map((seconds) => guide.push(seen, 0.5, seconds))[4];
-  }
-
-  test.each<[Box | null, string]>([
-    [null, "In view."],
-    [[0, 40, 20, 20], "To the left."],
-    [[80, 30, 20, 20], "To the right."],
-    [[40, 0, 20, 20], "Higher."],
-    [[45, 80, 20, 20], "Lower."],
-    [[40, 40, 20, 20], "Straight ahead. Move closer."],
-    [[15, 15, 70, 70], "Right in front of you."],
-  ])("for a box at %j says %s", (box, text) => expect(CATALOGUES.en[cueFor(box).text]).toBe(text));
-
-  test("sounds from the object's side, higher and faster as it nears, and not without it", () => {
-    const [aside, ahead, near] = (
-      [
-        [0, 40, 20, 20],
-        [40, 40, 20, 20],
-        [15, 15, 70, 70],
-      ] as const
-    ).map((box) => cueFor(box).target!);
-    expect(aside.pulse.pan).toBeCloseTo(-0.8);
-    expect(aside.pulse.pitch < ahead.pulse.pitch && ahead.pulse.pitch < near.pulse.pitch).toBe(true);
-    expect(aside.period > ahead.period && ahead.period > near.period).toBe(true);
-    expect(cueFor([40, 40, 20, 20], 0.4)).toEqual({ text: "find.notInView" });
   });
 });
 

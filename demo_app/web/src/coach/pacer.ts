@@ -1,5 +1,7 @@
 /** Decides when a stream of hints is worth saying, so that it neither chatters nor goes silent. */
 
+/** How often Find offers its words, however slowly frames come. */
+export const TICK_SECONDS = 0.25;
 /** A hint must hold for this many frames running. */
 const STEADY_FRAMES = 2;
 const GAP_SECONDS = 1.5;

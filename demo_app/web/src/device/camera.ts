@@ -29,10 +29,10 @@ export interface Frame {
   signal: AbortSignal;
 }
 
-/** Large enough for a photo's copy, and no larger, since every frame is resized. */
-const WANTED: MediaStreamConstraints = {
+/** One of the camera's own sizes, so that the browser crops nothing, with all the detail that the finder reads. */
+const WANTED = {
   audio: false,
-  video: { facingMode: { ideal: "environment" }, width: { ideal: 960 }, height: { ideal: 720 } },
+  video: { facingMode: { ideal: "environment" }, width: { ideal: 1280 }, height: { ideal: 960 }, resizeMode: "none" },
 };
 /** More frames than this would only cost battery. */
 const FRAME_MS = 150;

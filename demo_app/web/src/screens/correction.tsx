@@ -76,6 +76,30 @@ export function Which({ profile, question, onClose, onAim }: WhichProps) {
   );
 }
 
+interface WhichNameProps {
+  names: readonly Disputed[];
+  onClose: () => void;
+  onChoose: (question: Question) => void;
+}
+
+/** Where several things were named. */
+export function WhichName({ names, onClose, onChoose }: WhichNameProps) {
+  const all = names.map(({ said }) => said).join(", ");
+  return (
+    <Dialog title={t("correct.whichTitle")} text={t("correct.which")} onClose={onClose}>
+      <div class="answers">
+        {names.map((each) => (
+          <Button key={each.said} onPress={() => onChoose(each)}>
+            {each.copy && <Picture blob={each.copy.blob} />}
+            <span dir="auto">{each.said}</span>
+          </Button>
+        ))}
+        <Button onPress={() => onChoose({ said: all })}>{t("correct.missed")}</Button>
+      </div>
+    </Dialog>
+  );
+}
+
 /** Stands in for the screen's tools until the view has been taken. */
 export function Aim({ camera, thing, onDone }: { camera: Camera; thing: TaughtObject; onDone: () => void }) {
   const tools = useRef<HTMLDivElement>(null);

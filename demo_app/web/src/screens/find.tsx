@@ -1,68 +1,55 @@
-import { useSignal } from "@preact/signals";
-import { measurePhoto, type Profile, type TaughtObject } from "fewshot-mobile";
-import { useLayoutEffect, useMemo } from "preact/hooks";
+import type { Profile, TaughtObject } from "fewshot-mobile";
 
-import { type Cue, Guide } from "../coach/guide.js";
-import { Pacer } from "../coach/pacer.js";
-import { useCamera, useFrames } from "../device/camera.js";
-import { play } from "../device/tones.js";
-import { say } from "../device/voice.js";
+import { useCamera } from "../device/camera.js";
+import { cueInWords, photoInWords } from "../language/answers.js";
 import { t } from "../language/catalogue.js";
+import { Button } from "../parts/controls.js";
+import { Icon } from "../parts/icon.js";
 import { Page } from "../parts/page.js";
 import { Stage } from "../parts/stage.js";
 import { NothingTaught, ThingList } from "../parts/thing-list.js";
 import { ready } from "../state/model.js";
-import { strictness } from "../state/settings.js";
+import { useGuidance } from "./guidance.js";
+import { PickButton, usePicked } from "./picked.js";
 
-function Search({ name }: { name: string }) {
-  const [camera, recognizer] = [useCamera(), ready.value];
-  const cue = useSignal<(Cue & { width: number; height: number }) | null>(null);
-  const { guide, pacer } = useMemo(() => ({ guide: new Guide(name), pacer: new Pacer() }), [name, camera.isOn.value]);
-  useLayoutEffect(() => () => void (cue.value = null), [guide]);
-
-  useFrames(
-    camera,
-    recognizer &&
-      (async ({ image, seconds, signal }) => {
-        const prediction = await recognizer.predict(image);
-        const next = guide.push(prediction, strictness.peek(), seconds);
-        const text = !next.target && (await measurePhoto(image)).dark ? "hint.dark" : next.text;
-        signal.throwIfAborted();
-        cue.value = { ...next, text, width: prediction.width, height: prediction.height };
-        if (pacer.isDue(text, seconds)) say(t(text));
-      }),
+function Search({ profile, name }: { profile: Profile; name: string }) {
+  const picked = usePicked(profile, photoInWords, name);
+  const camera = useCamera({ wanted: !picked.opened, instead: t("recognise.instead") });
+  const cue = useGuidance(camera, ready.value, name);
+  const isInView = cue?.state === "sure" || cue?.state === "maybe";
+  const live = isInView ? { name, isSure: cue.state === "sure", box: cue.box ?? null } : undefined;
+  const seen = picked.opened ? picked.view?.seen[0] : live;
+  const words = picked.opened ? picked.view && photoInWords(picked.view) : cue && cueInWords(cue);
+  const bar = (
+    <div class={`answer directions ${seen ? (seen.isSure ? "found" : "maybe") : ""}`}>
+      <strong>{words ?? t(picked.opened && ready.value ? "recognise.looking" : "app.gettingReady")}</strong>
+    </div>
   );
-
-  // Pulses keep their own time, since frames may come more slowly than they do.
-  const shown = camera.isOn.value && recognizer ? cue.value : null;
-  useLayoutEffect(() => {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const beat = () => {
-      const target = cue.peek()?.target;
-      if (!target) return;
-      play(target.pulse);
-      timer = setTimeout(beat, 1000 * target.period);
-    };
-    if (shown?.target) beat();
-    return () => clearTimeout(timer);
-  }, [!shown?.target]);
 
   return (
     <Page title={t("find.title", { name })} back="#/find">
-      <Stage camera={camera} outline={shown?.target?.box ? { ...shown, box: shown.target.box } : undefined}>
-        <div class={`answer ${shown?.target ? "found" : ""}`}>
-          <strong>{t(shown?.text ?? "app.gettingReady")}</strong>
-        </div>
+      <Stage camera={camera} photo={picked.opened?.copy} boxed={seen && [seen]} bar={bar}>
+        {picked.opened && (
+          <div class="corner">
+            <Button icon="camera" onPress={picked.clear}>
+              {t("recognise.toCamera")}
+            </Button>
+          </div>
+        )}
       </Stage>
-      <a class="button" href="#/find">
-        {t("find.stop")}
-      </a>
+      <div class="tools">
+        <PickButton onFiles={picked.pick} />
+        <a class="button tool" href="#/find">
+          <Icon name="close" />
+          {t("find.stop")}
+        </a>
+      </div>
     </Page>
   );
 }
 
 export function Find({ profile, thing }: { profile: Profile; thing?: TaughtObject }) {
-  if (thing?.photos.length) return <Search name={thing.name} />;
+  if (thing?.photos.length) return <Search key={thing.id} profile={profile} name={thing.name} />;
   return (
     <Page title={t("screen.find")}>
       {profile.objects.length ? (

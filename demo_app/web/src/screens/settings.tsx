@@ -1,3 +1,4 @@
+import { STRICTNESS } from "../coach/sight.js";
 import { canVibrate } from "../device/tones.js";
 import { t } from "../language/catalogue.js";
 import { Button, Check } from "../parts/controls.js";
@@ -6,11 +7,7 @@ import { installOffer, isInAppleBrowser, isInstalledOnApple, offlineCopy, persis
 import { recognizer } from "../state/model.js";
 import { sounds, strictness, vibration } from "../state/settings.js";
 
-const STRICTNESS = [
-  [0.1, "eager"],
-  [0.2, "balanced"],
-  [0.5, "careful"],
-] as const;
+const LEVELS = ["eager", "balanced", "careful"] as const;
 
 function Install() {
   const offer = installOffer.value;
@@ -30,13 +27,13 @@ export function Settings() {
     <Page title={t("screen.settings")}>
       <fieldset>
         <legend>{t("settings.naming")}</legend>
-        {STRICTNESS.map(([value, name]) => (
-          <label key={value} class="choice">
+        {LEVELS.map((name) => (
+          <label key={name} class="choice">
             <input
               type="radio"
               name="strictness"
-              checked={strictness.value === value}
-              onChange={() => (strictness.value = value)}
+              checked={strictness.value === STRICTNESS[name]}
+              onChange={() => (strictness.value = STRICTNESS[name])}
             />
             <span>
               <strong>{t(`settings.${name}`)}.</strong> {t(`settings.${name}Text`)}

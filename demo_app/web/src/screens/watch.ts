@@ -1,32 +1,29 @@
-/** Recognising the camera's frames: the steady answer, the frame behind it, and the frames in doubt. */
+/** Recognising the camera's frames: the steady answer, the pictures behind it, and the frames in doubt. */
 import { signal, useSignal } from "@preact/signals";
-import { copyPhoto, measurePhoto, type PhotoCopy, type Prediction, type Recognizer, Smoother } from "fewshot-mobile";
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { copyPhoto, type Look, measurePhoto, type PhotoCopy, type Prediction, type Recognizer } from "fewshot-mobile";
+import { useLayoutEffect, useMemo } from "preact/hooks";
 
 import { showsNothing } from "../coach/blank.js";
-import { Commentary } from "../coach/commentary.js";
+import { Commentary, type Summary, withCopies } from "../coach/commentary.js";
 import { type Doubt, doubtOf, isWanted, withDoubt } from "../coach/doubts.js";
-import { Pacer } from "../coach/pacer.js";
+import { watcher } from "../coach/looking.js";
+import type { Seen } from "../coach/sight.js";
 import { type Camera, type Frame, useFrames } from "../device/camera.js";
 import { say } from "../device/voice.js";
-import { t } from "../language/catalogue.js";
-import type { Outline } from "../parts/stage.js";
+import { summaryInWords } from "../language/answers.js";
 import { onErasure } from "../state/erasure.js";
 import { strictness } from "../state/settings.js";
+import { Witnesses } from "./witnesses.js";
 
 export interface Answer {
-  /** Null for none of the objects. */
-  label: string | null;
-  confidence?: number;
-  outline?: Outline;
+  summary: Summary;
+  /** Every instance of its things. */
+  boxed: readonly Seen[];
 }
 
-export const inWords = ({ label, confidence = 0 }: Answer): string =>
-  label === null ? t("app.none") : `${label}, ${t("recognise.sure", { share: confidence })}`;
-
-/** The answer last announced. It has no view where that cannot be known. */
+/** An answer that the person has called wrong. It has no view where that cannot be known. */
 export interface Disputed {
-  /** Null for none of the objects, and undefined before the first answer. */
+  /** A name, or the words that were said. Null for none of the objects, and undefined before the first answer. */
   said?: string | null;
   copy?: PhotoCopy;
 }
@@ -34,106 +31,70 @@ export interface Disputed {
 export const doubts = signal<readonly Doubt[]>([]);
 onErasure(() => (doubts.value = []));
 
-/** How often a frame that is not plainly an object is checked for darkness, or taken as a doubt. */
-const CHECK_SECONDS = 1;
-/** A frame that matches less well than this share of the witness shows the thing leaving the view. */
-const FADING = 0.8;
-/** After this long a weaker frame replaces the witness anyway, since the camera may be on something else. */
-const WITNESS_SECONDS = 2;
+/** How often a frame may be taken as a doubt. */
+const DOUBT_SECONDS = 1;
 
-interface Witness {
-  label: string;
-  match: number;
-  seconds: number;
-  image: ImageBitmap;
+function startRun(recognizer: Recognizer) {
+  return {
+    watch: watcher(recognizer, strictness.peek()),
+    canFind: recognizer.canFind,
+    commentary: new Commentary(),
+    witnesses: new Witnesses(),
+    said: undefined as Summary | undefined,
+    doubted: -Infinity,
+  };
 }
 
-export function outlineOf({ objects, width, height }: Prediction, name: string): Outline | undefined {
-  const { box } = objects[name];
-  return box ? { box, width, height } : undefined;
+type Run = ReturnType<typeof startRun>;
+
+async function offerDoubt(run: Run, { image, seconds, signal }: Frame, look: Look, prediction: Prediction) {
+  const doubt = doubtOf(prediction);
+  if (seconds - run.doubted < DOUBT_SECONDS || !isWanted(doubts.value, doubt)) return;
+  if (look.dark || look.blurred || showsNothing(look)) return;
+  run.doubted = seconds;
+  const copy = await copyPhoto(image);
+  signal.throwIfAborted();
+  doubts.value = withDoubt(doubts.value, { doubt, guess: prediction.best, look, copy });
 }
 
 export function useWatch(camera: Camera, recognizer: Recognizer | null) {
   const answer = useSignal<Answer | null>(null);
-  const isDark = useSignal(false);
-  const said = useRef<Disputed["said"]>(undefined);
-  /** A recent frame that gave the name last announced. The camera has often moved on by the time that is disputed. */
-  const witness = useRef<Witness | null>(null);
-  const run = useMemo(
-    () => ({ smoother: new Smoother(), commentary: new Commentary(), pacer: new Pacer(), checked: -Infinity }),
-    [recognizer, camera.isOn.value],
-  );
+  const run = useMemo(() => recognizer && startRun(recognizer), [recognizer, camera.isOn.value]);
   useLayoutEffect(
     () => () => {
       answer.value = null;
-      isDark.value = false;
-      said.current = undefined;
-      setWitness(null);
+      run?.witnesses.keepOnly([]);
     },
     [run],
   );
 
-  function setWitness(next: Witness | null): void {
-    witness.current?.image.close();
-    witness.current = next;
-  }
-
-  async function offerWitness({ image, seconds, signal }: Frame, label: string, match: number): Promise<void> {
-    const held = witness.current;
-    if (held?.label === label && match < FADING * held.match && seconds - held.seconds < WITNESS_SECONDS) return;
-    const own = await createImageBitmap(image);
-    if (signal.aborted) own.close();
-    signal.throwIfAborted();
-    setWitness({ label, match, seconds, image: own });
-  }
-
-  async function check({ image, seconds, signal }: Frame, prediction: Prediction): Promise<void> {
-    const doubt = doubtOf(prediction);
-    if (prediction.label !== null) isDark.value = false;
-    if (seconds - run.checked < CHECK_SECONDS || (prediction.label !== null && !isWanted(doubts.value, doubt))) return;
-    run.checked = seconds;
-    const look = await measurePhoto(image);
-    signal.throwIfAborted();
-    isDark.value = look.dark && prediction.label === null;
-    if (run.pacer.isDue(isDark.value ? "hint.dark" : null, seconds)) say(t("hint.dark"));
-    if (look.dark || look.blurred || showsNothing(look) || !isWanted(doubts.value, doubt)) return;
-    const copy = await copyPhoto(image);
-    signal.throwIfAborted();
-    doubts.value = withDoubt(doubts.value, { doubt, guess: prediction.best, look, copy });
-  }
-
   useFrames(
     camera,
-    recognizer &&
+    run &&
       (async (frame) => {
-        const prediction = await recognizer.predict(frame.image, { strictness: strictness.peek() });
+        const look = await measurePhoto(frame.image);
+        const view = await run.watch(frame.image, look, frame.seconds);
         frame.signal.throwIfAborted();
-        const sighting = run.smoother.push(prediction, frame.seconds);
-        const label = sighting.state === "object" ? sighting.label : null;
-        const agrees = sighting.state !== "looking" && prediction.label === label;
-        if (agrees && label !== null) await offerWitness(frame, label, prediction.objects[label].match);
-        if (sighting.state === "object") {
-          answer.value = {
-            label,
-            confidence: sighting.confidence,
-            outline: agrees ? outlineOf(prediction, sighting.label) : undefined,
-          };
-        } else {
-          answer.value = sighting.state === "none" ? { label } : null;
+        const { summary, isNews } = run.commentary.push(view, frame.seconds);
+        const things = summary?.things ?? [];
+        for (const { name } of things) {
+          const best = view.seen.find((each) => each.name === name);
+          if (best) await run.witnesses.offer(frame, best, run.canFind);
         }
-        if (run.commentary.isNews(sighting)) {
-          said.current = label;
-          say(inWords(answer.value as Answer));
-        }
-        await check(frame, prediction);
+        answer.value = summary && { summary, boxed: withCopies(things, view.seen) };
+        if (summary && isNews) say(summaryInWords((run.said = summary)));
+        run.witnesses.keepOnly([...things, ...(run.said?.things ?? [])].map(({ name }) => name));
+        if (view.prediction) await offerDoubt(run, frame, look, view.prediction);
       }),
   );
 
-  /** Every empty view gives "none of your things", so no frame can stand for the one in which a thing was missed. */
-  async function disputed(): Promise<Disputed> {
-    const [label, held] = [said.current, witness.current];
-    return { said: label, copy: held && held.label === label ? await copyPhoto(held.image) : undefined };
+  /** One for each name last said. Every empty view gives the same answer, so no frame can stand for that one. */
+  async function disputed(): Promise<Disputed[]> {
+    if (!run?.said) return [{}];
+    const { said, witnesses } = run;
+    if (!said.things.length) return [{ said: said.help && summaryInWords(said) }];
+    return Promise.all(said.things.map(async ({ name }) => ({ said: name, copy: await witnesses.copyOf(name) })));
   }
 
-  return { answer, isDark, disputed };
+  return { answer, disputed };
 }

@@ -10,8 +10,11 @@ import { contentsOf, notePhotos, profile } from "./things.js";
 
 export type Work =
   | { state: "idle" }
-  | { state: "downloading" | "learning"; done: number; total: number }
+  | { state: "downloading" | "learning" | "relearning"; done: number; total: number }
   | { state: "failed"; message: string };
+
+/** The entry of a profile that holds what a model has learned from it. */
+const STATE_ENTRY = "state.safetensors";
 
 export const work = signal<Work>({ state: "idle" });
 export const recognizer = signal<Recognizer | null>(null);
@@ -66,9 +69,10 @@ export async function openModel(): Promise<void> {
 
 async function learn(learner: Recognizer, wanted: Profile, signal: AbortSignal): Promise<Advice[] | null> {
   const advice: Advice[] = [];
-  const onProgress = (done: number, total: number) =>
-    signal.aborted || (work.value = { state: "learning", done, total });
-  onProgress(0, 1);
+  // An edit drops the adapted state, so one that is there and does not serve is another model's.
+  const state = wanted.entries().has(STATE_ENTRY) ? "relearning" : "learning";
+  const onProgress = (done: number, total: number) => signal.aborted || (work.value = { state, done, total });
+  work.value = { state: "learning", done: 0, total: 1 };
   try {
     await learner.load(wanted, { signal, onProgress, onAdvice: (each) => advice.push(each) });
     signal.throwIfAborted();

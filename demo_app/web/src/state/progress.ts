@@ -23,17 +23,28 @@ export const progress = computed((): Progress | null => {
     const amount = now.total ? t("work.megabytes", { done: now.done / 1e6, total: now.total / 1e6 }) : "";
     return { what: t("work.loading"), amount, share: now.done / (now.total || 1) };
   }
+  if (now.state === "relearning") {
+    const share = now.done / now.total;
+    return { what: t("work.relearning"), amount: t("work.share", { share }), share };
+  }
   if (now.state !== "learning" && !isTeaching.value) return null;
   const share = now.state === "learning" ? now.done / now.total : 0;
   return { what: t("work.learning"), amount: t("work.share", { share }), share };
 });
 
 const isWorking = computed(() => progress.value !== null);
+const isRelearning = computed(() => work.value.state === "relearning");
 
 export function announceProgress(): void {
+  let wasSaid = false;
+  // The person did not ask for this work, so it is said at once.
+  effect(() => {
+    if (!isRelearning.value) return;
+    wasSaid = true;
+    say(t("work.relearningStarted"), { important: !notice.peek() });
+  });
   effect(() => {
     if (!isWorking.value) return;
-    let wasSaid = false;
     const timer = setInterval(() => {
       const { what, amount } = progress.peek() as Progress;
       wasSaid = true;
@@ -42,6 +53,7 @@ export function announceProgress(): void {
     return () => {
       clearInterval(timer);
       if (wasSaid && ready.peek() && !notice.peek()) say(t("work.ready"));
+      wasSaid = false;
     };
   });
 }

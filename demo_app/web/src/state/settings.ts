@@ -1,5 +1,6 @@
 import { type Signal, signal } from "@preact/signals";
 
+import { STRICTNESS } from "../coach/sight.js";
 import { STORE_NAME } from "../storage/database.js";
 
 const PREFIX = `${STORE_NAME} `;
@@ -42,5 +43,4 @@ export function resetRemembered(): void {
 export const speaking = remember("speaking", signal(false));
 export const sounds = remember("sounds", signal(true));
 export const vibration = remember("vibration", signal(true));
-/** Lower than the library's default, which suits a sharp photo: blur lowers every match. */
-export const strictness = remember("strictness", signal(0.2));
+export const strictness = remember("strictness", signal<number>(STRICTNESS.balanced));

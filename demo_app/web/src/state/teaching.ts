@@ -42,14 +42,18 @@ async function announceLearning(name: string | null, count: number, hasMoved: ()
   if (!advice) return;
   const strays = advice.filter((each) => each.kind === "stray" && each.object === name).length;
   const pair = advice.find((each) => each.kind === "confusable")?.objects;
+  const id = profile.value?.find(name ?? "")?.id;
+  // Only a model that has a finder can see a thing from afar.
+  const isChecked = name !== null && !strays && recognizer.peek()?.canFind;
   const text = sentences(
     t("teach.learned", { name: titleOf(name), count, seconds: (performance.now() - start) / 1000 }),
     strays > 0 && t("teach.strays", { count: strays }),
     pair && t("teach.confusable", { first: pair[0], second: pair[1] }),
+    isChecked && t("teach.checkNext"),
   );
-  const [label, screen] = strays
-    ? [t("teach.check", { count: strays }), `#/things/${profile.value?.find(name ?? "")?.id}`]
-    : [t("teach.try"), "#/recognise"];
+  let [label, screen] = [t("teach.try"), "#/recognise"];
+  if (isChecked) [label, screen] = [t("check.start"), `#/teach/${id}`];
+  if (strays) [label, screen] = [t("teach.check", { count: strays }), `#/things/${id}`];
   tell(text, { label, run: () => (location.hash = screen), leavesFocus: hasMoved() });
 }
 

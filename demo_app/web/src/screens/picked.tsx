@@ -1,41 +1,39 @@
-/** A picked photo and its answer, which is worked out again whenever something has been learned. */
+/** A picked photo and what it shows, which is worked out again whenever something has been learned. */
 import { useSignal } from "@preact/signals";
-import type { Prediction, Profile } from "fewshot-mobile";
+import type { Profile } from "fewshot-mobile";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 
+import { type View, viewOf } from "../coach/looking.js";
+import { lookOf } from "../device/looks.js";
 import { type OpenedPhoto, openPhoto } from "../device/photo-file.js";
 import { say } from "../device/voice.js";
 import { t } from "../language/catalogue.js";
+import { FileButton } from "../parts/controls.js";
 import { ready } from "../state/model.js";
 import { notice } from "../state/notice.js";
 import { strictness } from "../state/settings.js";
 import { contentsOf } from "../state/things.js";
-import { type Answer, inWords, outlineOf } from "./watch.js";
 
-function answerFrom(prediction: Prediction): Answer {
-  const { label, scores, objects } = prediction;
-  if (label === null) return { label };
-  return { label, confidence: scores[label] * objects[label].match, outline: outlineOf(prediction, label) };
-}
-
-export function usePicked(profile: Profile) {
+/** With a `name`, only that object is sought. */
+export function usePicked(profile: Profile, inWords: (view: View) => string, name?: string) {
   const picked = useSignal<OpenedPhoto | null>(null);
-  const answer = useSignal<Answer | null>(null);
+  const view = useSignal<View | null>(null);
   const [opened, recognizer] = [picked.value, ready.value];
   const contents = useMemo(() => contentsOf(profile), [profile]);
 
   useLayoutEffect(() => {
     if (!opened || !recognizer) return;
     let isWanted = true;
-    void recognizer.predict(opened.photo, { strictness: strictness.peek() }).then((prediction) => {
+    void (async () => {
+      const found = await viewOf(recognizer, opened.photo, await lookOf(opened.copy), strictness.peek(), name);
       if (!isWanted) return;
-      answer.value = answerFrom(prediction);
+      view.value = found;
       // After a correction it waits for the news of that.
-      say(inWords(answer.value), { important: !notice.peek() });
-    });
+      say(inWords(found), { important: !notice.peek() });
+    })();
     return () => {
       isWanted = false;
-      answer.value = null;
+      view.value = null;
     };
   }, [opened, recognizer, contents]);
 
@@ -45,5 +43,11 @@ export function usePicked(profile: Profile) {
     picked.value = await openPhoto(file);
   }
 
-  return { copy: opened?.copy, answer, pick, clear: () => (picked.value = null) };
+  return { opened, view: view.value, pick, clear: () => (picked.value = null) };
 }
+
+export const PickButton = ({ onFiles }: { onFiles: (files: File[]) => unknown }) => (
+  <FileButton look="tool" icon="picture" accept="image/*,.heic,.heif" unavailable={!ready.value} onFiles={onFiles}>
+    {t("recognise.pick")}
+  </FileButton>
+);

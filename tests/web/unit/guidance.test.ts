@@ -1,0 +1,177 @@
+/** The rules that both apps share, from tests/conformance/guidance.json, and the web app's words for them. */
+import type { Box, Reason } from "fewshot-mobile";
+import { IntlMessageFormat } from "intl-messageformat";
+import { describe, expect, test } from "vitest";
+
+import { CHECK, Check } from "../../../demo_app/web/src/coach/check.js";
+import { COMMENTARY, Commentary, type Summary, summaryOf } from "../../../demo_app/web/src/coach/commentary.js";
+import { type Cue, GUIDE, Guide, signalFor } from "../../../demo_app/web/src/coach/guide.js";
+import { BARS, barsFor, type Seen, seenIn, type Tint, tintOf } from "../../../demo_app/web/src/coach/sight.js";
+import { LONGEST_STEP } from "../../../demo_app/web/src/coach/trail.js";
+import { cueInWords, photoInWords, summaryInWords } from "../../../demo_app/web/src/language/answers.js";
+import { CATALOGUES } from "../../../demo_app/web/src/language/catalogue.js";
+import { conformance } from "../support/conformance.js";
+
+interface Step {
+  times: number;
+  seen: Seen[];
+  reason?: Reason;
+  tint?: Tint;
+  isFit?: boolean;
+  cue?: string;
+  says?: string[];
+  verdict?: string;
+}
+
+interface Case {
+  why: string;
+  rate?: number;
+  steps: Step[];
+}
+
+const data = conformance<
+  Record<"guide" | "commentary" | "check", Case[]> & {
+    rules: object;
+    photos: { why: string; seen: Seen[]; reason: Reason | null; says: string }[];
+  }
+>("guidance");
+
+/** For each step, what `push` gave for each of its frames. */
+function play<Result>({ steps, rate = 4 }: Case, push: (frame: Required<Step>, seconds: number) => Result): Result[][] {
+  const usual = { reason: null, tint: [128, 128, 128], isFit: true };
+  let frames = 0;
+  return steps.map((step) =>
+    Array.from({ length: step.times }, () => push({ ...usual, ...step } as Required<Step>, frames++ / rate)),
+  );
+}
+
+const cueAsText = ({ state, bearing }: Cue) => [state, bearing?.direction, bearing?.distance].join(" ").trim();
+
+function summaryAsText({ things, help }: Summary): string {
+  const each = things.map(({ name, isSure, place }) => [!isSure && "maybe", name, place].filter(Boolean).join(" "));
+  return [each.join(", "), help].filter(Boolean).join("; ") || "none";
+}
+
+describe("the shared rules", () => {
+  test("have these constants", () =>
+    expect({ bars: BARS, longestStep: LONGEST_STEP, guide: GUIDE, commentary: COMMENTARY, check: CHECK }).toEqual(
+      data.rules,
+    ));
+
+  test.each(data.guide)("the guide: $why", (each) => {
+    const guide = new Guide();
+    const cues = play(each, (sight, seconds) => cueAsText(guide.push(sight, seconds)));
+    expect(cues.map((step) => step.at(-1))).toEqual(each.steps.map((step) => step.cue));
+  });
+
+  test.each(data.commentary)("the commentary: $why", (each) => {
+    const commentary = new Commentary();
+    const comments = play(each, (sight, seconds) => commentary.push(sight, seconds));
+    const said = comments.map((step) => step.filter((one) => one.isNews).map((one) => summaryAsText(one.summary!)));
+    expect(said).toEqual(each.steps.map((step) => step.says));
+  });
+
+  test.each(data.photos)("a photo: $why", (each) => expect(summaryAsText(summaryOf(each))).toBe(each.says));
+
+  test.each(data.check)("the check: $why", (each) => {
+    const check = new Check();
+    const verdicts = play(each, ({ seen, isFit }, seconds) => check.push(seen, isFit, seconds));
+    expect(verdicts.map((step) => step.at(-1))).toEqual(each.steps.map((step) => step.verdict));
+  });
+});
+
+test("none of your things is not even shown once a frame is dark", () => {
+  const commentary = new Commentary();
+  const steps = [{ times: 8, seen: [] } as Step, { times: 8, seen: [], reason: "dark" } as Step];
+  const [lit, dark] = play({ why: "", steps }, (sight, seconds) => commentary.push(sight, seconds).summary);
+  expect(lit.at(-1)).toEqual({ things: [], help: null });
+  expect(new Set(dark.map((summary) => summary && summaryAsText(summary)))).toEqual(new Set([null, "dark"]));
+});
+
+test("matches are sorted by the person's setting, and boxes become shares", () => {
+  const found = [0.9, 0.6, 0.25].map((match) => ({ name: "a", match, box: [100, 50, 50, 25] as const }));
+  const sure = (strictness: number, hasFinder: boolean) =>
+    seenIn(found, { width: 200, height: 100 }, barsFor(strictness, hasFinder)).map((each) => each.isSure);
+  expect([0.1, 0.2, 0.5].map((strictness) => sure(strictness, true))).toEqual([
+    [true, true, false],
+    [true, false],
+    [true, false],
+  ]);
+  expect([sure(0.2, false), sure(0.5, false)]).toEqual([
+    [true, true, true],
+    [true, true],
+  ]);
+  expect(seenIn(found, { width: 200, height: 100 }, BARS.careful)[0].box).toEqual([0.5, 0.5, 0.25, 0.25]);
+});
+
+test("the tint is the middle's alone", () => {
+  const isMiddle = (cell: number) => [cell % 16, cell >> 4].every((place) => place >= 4 && place < 12);
+  const thumbnail = Float32Array.from({ length: 768 }, (_, at) => (isMiddle(Math.floor(at / 3)) ? at % 3 : 255));
+  expect(tintOf({ thumbnail })).toEqual([0, 1, 2]);
+});
+
+test("tones come from the thing's side, higher and faster as it nears, slower in doubt, and not without it", () => {
+  const boxes: Box[] = [
+    [0, 0.4, 0.2, 0.2],
+    [0.4, 0.4, 0.2, 0.2],
+    [0.15, 0.15, 0.7, 0.7],
+  ];
+  const [aside, ahead, near] = boxes.map((box) => signalFor({ state: "sure", box })!);
+  expect(aside.pulse.pan).toBeCloseTo(-0.8);
+  expect(aside.pulse.pitch < ahead.pulse.pitch && ahead.pulse.pitch < near.pulse.pitch).toBe(true);
+  expect(aside.period > ahead.period && ahead.period > near.period).toBe(true);
+  expect(signalFor({ state: "maybe", box: boxes[2] })!.period).toBe(2 * near.period);
+  expect(signalFor({ state: "lost" })).toBeUndefined();
+});
+
+describe("the words", () => {
+  test.each([
+    ["sure left far", "To the left, far off."],
+    ["sure up midway", "Higher."],
+    ["sure right near", "To the right, close."],
+    ["sure ahead far", "Straight ahead, far off. Move closer."],
+    ["sure ahead midway", "Straight ahead. Move closer."],
+    ["sure ahead near", "Right in front of you."],
+    ["maybe down far", "Maybe lower."],
+    ["maybe ahead midway", "Maybe straight ahead. Move closer to check."],
+    ["maybe ahead near", "Maybe right in front of you. Try another angle."],
+    ["lost left far", "Lost it. It was to the left."],
+    ["lost ahead near", "Lost it. It was very close. Move back a little."],
+    ["sure", "In view."],
+    ["absent", "Not in view. Sweep slowly."],
+  ])("for the cue %s are %s", (text, words) => {
+    const [state, direction, distance] = text.split(" ");
+    expect(cueInWords({ state, bearing: direction && { direction, distance } } as Cue)).toBe(words);
+  });
+
+  const thing = (name: string, x: number, isSure = true): Seen => ({ name, isSure, box: [x, 0.1, 0.1, 0.1] });
+
+  test.each<[Seen[], Reason | null, string]>([
+    [[thing("mug", 0.8), thing("keys", 0.2), thing("pen", 0)], null, "pen and keys on the left, mug on the right."],
+    [[thing("the teapot", 0.45, false)], "unfamiliar", "Maybe the teapot in the middle. Move closer."],
+    [[thing("mug", 0), thing("{pen}", 0.8, false)], null, "mug on the left, maybe {pen} on the right."],
+    [[..."abcde"].map((name, at) => thing(name, at / 20)), null, "a, b, and 3 more on the left."],
+    [[{ name: "mug", isSure: true, box: null }], null, "mug."],
+    [[], "vetoed", "None of your things"],
+    [[], "dark", "Too dark. Add some light."],
+  ])("for view %# are one sentence", (seen, reason, words) =>
+    expect(summaryInWords(summaryOf({ seen, reason }))).toBe(words),
+  );
+
+  test("for a picked photo ask for no move of the camera", () => {
+    const said = (seen: Seen[], reason: Reason) => summaryInWords(summaryOf({ seen, reason }), true);
+    expect(said([], "blurred")).toBe("The photo is too blurred to tell.");
+    expect(said([thing("mug", 0, false)], "unfamiliar")).toBe("Maybe mug on the left.");
+    expect(photoInWords({ seen: [thing("mug", 0.8)], reason: null })).toBe("It is at the top right.");
+    expect(photoInWords({ seen: [], reason: "dark" })).toBe("The photo is too dark to tell.");
+  });
+
+  test("give the distance in Spanish too", () => {
+    const left = new IntlMessageFormat(CATALOGUES.es["find.left"], "es");
+    expect(["far", "midway", "near"].map((distance) => left.format({ distance }))).toEqual([
+      "A la izquierda, lejos.",
+      "A la izquierda.",
+      "A la izquierda, cerca.",
+    ]);
+  });
+});
