@@ -99,7 +99,6 @@ def _motion():
         "still, and then each way": [(100, 100), (100, 100), (124, 100), (100, 118), (60, 70)],
         "a black frame is bridged": [(100, 100), None, (140, 88)],
         "two are not": [(100, 100), None, None, (140, 88), (152, 88)],
-        "another view": [(0, 0), (900, 700)],
     }
     return [
         {"why": why, "size": (384, 288), "frames": [camera and _frame(camera=camera) for camera in cameras]}

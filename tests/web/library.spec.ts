@@ -1,15 +1,15 @@
 /** Runs library/suite.ts in each browser, and opens in Python the profiles that it saved. */
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
 
 import { expect, test } from "@playwright/test";
-import { build, transform } from "esbuild";
+import { transform } from "esbuild";
 
-import { type BrowserName, BROWSERS, openIn } from "./support/browsers.js";
+import { type BrowserName, BROWSERS } from "./support/browsers.js";
 import { guideSamples } from "./support/guide.js";
-import { Host, sending } from "./support/host.js";
-import { installedLibrary, KINDS, material, python, ROOT, TINY } from "./support/programs.js";
+import { type Host, sending } from "./support/host.js";
+import { KINDS, material, python, TINY } from "./support/programs.js";
+import { expectToPass, hostSuite, posted } from "./support/suites.js";
 
 /** For each profile and bundle, prints Python's answer for a photo. It fails if a profile's own state could not be used. */
 const READ_IN_PYTHON = `
@@ -21,25 +21,11 @@ for profile, bundle in zip(sys.argv[2::2], sys.argv[3::2]):
     print(json.dumps({"objects": recognizer.objects, "label": answer.label, "scores": answer.scores}))
 `;
 
-async function hostSuite(): Promise<Host> {
-  const { outputFiles } = await build({
-    entryPoints: [join(ROOT, "tests/web/library/suite.ts")],
-    bundle: true,
-    write: false,
-    format: "esm",
-    plugins: [
-      {
-        name: "built",
-        setup: (on) => on.onResolve({ filter: /^fewshot-mobile$/ }, () => ({ path: "./index.js", external: true })),
-      },
-    ],
-  });
-  const host = await Host.start({
-    "/lib/": installedLibrary(),
+async function hostNaming(): Promise<Host> {
+  const host = await hostSuite("suite.ts", {
     "/bundle/": TINY,
     "/misshapen/": TINY,
     "/nearest/": TINY,
-    "/fixtures/": join(TINY, ".."),
     "/material/": material(),
   });
   const manifest = JSON.parse(await readFile(join(TINY, "manifest.json"), "utf8")) as {
@@ -53,10 +39,7 @@ async function hostSuite(): Promise<Host> {
   const head = await transform(guideSamples().head, { loader: "ts" });
   for (const { inputs, outputs } of Object.values(manifest.graphs))
     for (const { name, shape } of [...inputs, ...outputs]) if (name === "maps") shape[1]++;
-  host.headers = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
   host.handlers
-    .set("/index.html", sending('<!doctype html><script type="module" src="/lib/suite.js"></script>', "text/html"))
-    .set("/lib/suite.js", sending(outputFiles[0].contents, "text/javascript"))
     .set("/nearest/manifest.json", sending(nearest))
     .set("/nearest-head.js", sending(head.code, "text/javascript"))
     .set("/misshapen/manifest.json", sending(JSON.stringify(manifest)));
@@ -66,25 +49,10 @@ async function hostSuite(): Promise<Host> {
 for (const name of Object.keys(BROWSERS) as BrowserName[]) {
   test(`the library's tests pass in ${name}`, async () => {
     test.skip(!BROWSERS[name] && !process.env.CI, `${name} is not installed`);
-    const host = await hostSuite();
-    const posted = (path: string) =>
-      new Promise<Buffer>((resolve) =>
-        host.handlers.set(path, (response, request) =>
-          buffer(request)
-            .then(resolve)
-            .then(() => response.end()),
-        ),
-      );
+    const host = await hostNaming();
     const kinds = await readdir(KINDS);
-    const [saved, reported] = [["tiny", ...kinds].map((kind) => posted(`/saved/${kind}`)), posted("/results")];
-    const browser = await openIn(name, host.url);
-    const failed = Promise.race([browser.ended, new Promise((resolve) => setTimeout(resolve, 500_000).unref())]);
-    const report = await Promise.race([reported, failed.then(() => `{"the browser": "ended or hung"}`)]);
-    await browser.close();
-    host.close();
-    const results = Object.entries(JSON.parse(String(report)) as Record<string, string>);
-    expect(results.filter(([, result]) => result !== "passed")).toEqual([]);
-    expect(results.length).toBeGreaterThan(10);
+    const saved = ["tiny", ...kinds].map((kind) => posted(host, `/saved/${kind}`));
+    await expectToPass(name, host);
     expect(host.requested).toContain("/material/later/trunk.onnx");
     expect(host.requested.filter((path) => path.includes("later_"))).toEqual([]);
 

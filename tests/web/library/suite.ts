@@ -1,9 +1,8 @@
-/** The library's tests. They run inside each browser, on the built package, and post their results back. */
+/** The library's tests of teaching and naming, on the small bundles of the first release. */
 import { assert } from "chai";
 import {
   type Advice,
   copyPhoto,
-  FsmError,
   measurePhoto,
   type Prediction,
   Profile,
@@ -11,30 +10,17 @@ import {
   registerHead,
 } from "fewshot-mobile";
 
-import { neededGraphs } from "../../../export/web/src/bundle/manifest.js";
-import { parseManifest } from "../../../export/web/src/bundle/manifest-checks.js";
 import { bytesOf } from "../../../export/web/src/support/bytes.js";
-import { startWorker } from "../../../export/web/src/workers/threads.js";
+import { assertGolden, file, isWebKit, photo, refuses, runAndReport, type Tests } from "./harness.js";
 
 const NAMES = ["2", "10", "clé"];
 /** How far a score may be from Python's, whichever decoder and encoder ran. */
 const TOLERANCE = 0.02;
+const STEPS = ["first.embedding", "film", "ask.local", "answer.boxes"];
 
-const file = async (path: string) => new File([await (await fetch(path)).blob()], path.split("/").at(-1) as string);
-const photo = (name: string) => file(`/material/${name}`);
 const photos = (kind: number | string, seeds: number[]) =>
   Promise.all(seeds.map((seed) => photo(`${kind}-${seed}.png`)));
 const counts = ({ objects }: Profile) => Object.fromEntries(objects.map(({ name, photos }) => [name, photos.length]));
-const isWebKit = !/Chrome|Firefox/.test(navigator.userAgent);
-
-async function refuses(attempt: Promise<unknown>, message: RegExp): Promise<void> {
-  const error = await attempt.then(
-    () => "no error",
-    (thrown: unknown) => thrown,
-  );
-  assert.instanceOf(error, FsmError);
-  assert.match(error.message, message);
-}
 
 function assertClose(
   found: Prediction,
@@ -58,32 +44,10 @@ async function assertPythonAnswers(tolerance: number, asked = recognizer, file =
   }
 }
 
-async function assertGolden(
-  threads: number,
-  bundle = "/bundle",
-  steps = ["first.embedding", "film", "ask.local", "answer.boxes"],
-): Promise<void> {
-  const read = async (path: string) => bytesOf(await file(path));
-  const manifest = parseManifest(await read(`${bundle}/manifest.json`));
-  const graphs = neededGraphs(manifest).map(async ([, { path }]) => [path, await read(`${bundle}/${path}`)] as const);
-  const wasm = await read("/lib/ort-wasm-simd-threaded.wasm");
-  const remote = await startWorker(
-    { manifest, hash: "", wasm, graphs: Object.fromEntries(await Promise.all(graphs)) },
-    threads,
-  );
-  const checks = await remote.call("golden", await read(`${bundle}/golden.safetensors`)).finally(() => remote.end());
-  assert.includeMembers(
-    checks.map((check) => check.name),
-    ["first.photo", "answer.scores", ...steps],
-  );
-  for (const { name, error, allowed } of checks) assert.isAtMost(error, allowed, name);
-}
-
 let recognizer: Recognizer;
 let taught: Profile;
 
-/** In order: the first two make what the rest start from. */
-const tests: Record<string, () => Promise<void>> = {
+const tests: Tests = {
   async "a bundle opens with progress, and says that nothing is taught"() {
     const shares: number[] = [];
     recognizer = await Recognizer.open("/bundle/", {
@@ -105,11 +69,11 @@ const tests: Record<string, () => Promise<void>> = {
     await fetch("/saved/tiny", { method: "POST", body: await bytesOf(await recognizer.save()) });
   },
 
-  "every step matches the golden vectors": () => assertGolden(1),
+  "every step matches the golden vectors": () => assertGolden(1, "/bundle", STEPS),
 
   async "threads match them too, where they may be used"() {
     assert.isTrue(crossOriginIsolated);
-    if (!isWebKit) await assertGolden(2);
+    if (!isWebKit) await assertGolden(2, "/bundle", STEPS);
   },
 
   async "Python's profile opens with no relearning"() {
@@ -262,7 +226,7 @@ const tests: Record<string, () => Promise<void>> = {
   },
 
   async "a later version's graphs and tensors are passed over"() {
-    await assertGolden(1, "/material/later");
+    await assertGolden(1, "/material/later", STEPS);
     const later = await Recognizer.open("/material/later/", { threads: false, offline: false });
     try {
       await later.load(await photo("later.fsm"), { onProgress: () => assert.fail("it was relearned") });
@@ -335,14 +299,4 @@ for (const [kind, steps] of Object.entries({
   };
 }
 
-const results: Record<string, string> = {};
-for (const [name, test] of Object.entries(tests)) {
-  try {
-    if (Object.keys(results).length >= 2) await recognizer!.load(taught!);
-    await test();
-    results[name] = "passed";
-  } catch (error) {
-    results[name] = String(error);
-  }
-}
-await fetch("/results", { method: "POST", body: JSON.stringify(results) });
+await runAndReport(tests, () => recognizer.load(taught));
