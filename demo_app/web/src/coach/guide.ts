@@ -31,7 +31,8 @@ export const GUIDE = {
   margin: 0.05,
   /** Before this, it is too early to say that a thing is not there. */
   lookingSeconds: 1.5,
-  lostSeconds: 6,
+  /** Any longer, and a person who turns that way turns far past it. */
+  lostSeconds: 3,
   /** In levels of any channel: how much the middle of the view may change and still be the thing. */
   tintWithin: 40,
   tintSeconds: 1,
@@ -73,14 +74,15 @@ export class Guide {
   private cue: Cue = { state: "looking" };
   private started?: number;
   private arrival?: Arrival;
+  /** Its time is that of the frame after, so that however slowly frames come, one says that the thing is lost. */
   private lastSure?: { bearing?: Bearing; seconds: number };
 
   /** `sight.seen` holds the instances of the one object that is sought. */
   push(sight: Sight, seconds: number): Cue {
     this.started ??= seconds;
+    if (this.cue.state === "sure") this.lastSure = { bearing: this.cue.bearing, seconds };
     this.trail.push(sight.seen, seconds);
     this.cue = this.overfilled(sight, seconds) ?? this.inView(sight, seconds) ?? this.outOfView(sight, seconds);
-    if (this.cue.state === "sure") this.lastSure = { bearing: this.cue.bearing, seconds };
     return this.cue;
   }
 
