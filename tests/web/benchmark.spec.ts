@@ -19,7 +19,7 @@ test("teaching and fine-tuning are timed, and the result is saved", async ({ app
     await app.visit("Settings");
     await app.visit("Benchmark");
     await expect(app.button("Run")).toBeEnabled();
-    await app.hears(/^The first run downloads [\d.]+ MB for fine-tuning\.$/);
+    await app.hears(/^The first run downloads up to [\d.]+ MB for fine-tuning\.$/);
     expect(host.requested.filter((path) => path.includes("gradient"))).toEqual([]);
     for (const [label, value] of Object.entries({
       Objects: 3,
