@@ -1,10 +1,14 @@
 /** Runs library/finding.ts in each browser, and searches in Python with the profile that it saved. */
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
 import { expect, test } from "@playwright/test";
 
+import { parseManifest } from "../../export/web/src/bundle/manifest-checks.js";
+import { checkFinding } from "../../export/web/src/finding/golden.js";
+import type { Run } from "../../export/web/src/finding/graphs.js";
+import { readTensors, sizeOf } from "../../export/web/src/support/safetensors.js";
 import { type BrowserName, BROWSERS } from "./support/browsers.js";
 import { material, python } from "./support/programs.js";
 import { realBundle } from "./support/real.js";
@@ -25,6 +29,25 @@ let bundle: string;
 test.beforeAll(async () => {
   bundle = await realBundle();
   if (!existsSync(own("answers.json"))) await python("-m", "tests.web.support.finding_material", own(), bundle);
+});
+
+test("the golden check fails blank graphs, and fails the loop only for a wrong setting", async () => {
+  const manifest = parseManifest(await readFile(join(bundle, "manifest.json")));
+  const golden = readTensors(new Uint8Array(await readFile(join(bundle, manifest.golden))));
+  const blank: Run = (graph) => {
+    const zeros = manifest.graphs[graph].outputs.map(
+      ({ name, shape }) => [name, { shape, data: new Float32Array(sizeOf(shape)) }] as const,
+    );
+    return Promise.resolve(Object.fromEntries(zeros));
+  };
+  const passed = async () =>
+    (await checkFinding(manifest, blank, golden))
+      .filter(({ error, allowed }) => error <= allowed)
+      .map(({ name }) => name);
+  const ofTeaching = ["find.level.after", "find.subjects", "find.state.counts"];
+  expect(await passed()).toEqual([...ofTeaching, "find.hits.labels", "find.hits.odds", "find.hits.boxes"]);
+  manifest.finder!.settings.bias += 0.1;
+  expect(await passed()).not.toContain("find.hits.odds");
 });
 
 for (const name of Object.keys(BROWSERS) as BrowserName[]) {

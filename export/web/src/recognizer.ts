@@ -91,11 +91,11 @@ export class Recognizer {
     return this.#backend.threads;
   }
 
-  /** The size of the graph that `benchmark` fetches to time fine-tuning, or null if the bundle has none. */
+  /** The most that `benchmark` fetches to time fine-tuning, or null if the bundle has no graph for that. */
   get fineTuningBytes(): number | null {
     const { manifest } = this.#backend;
     const graph = gradientGraph(manifest);
-    return graph ? manifest.files[graph.path].bytes : null;
+    return graph ? manifest.files[graph.path].bytes + manifest.files[manifest.golden].bytes : null;
   }
 
   /** The works that the model was trained on, whose licences ask to be credited, or null if the bundle names none. */

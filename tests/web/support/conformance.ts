@@ -26,7 +26,7 @@ export interface ManifestCase {
   changes: { at: string[]; to?: unknown }[];
 }
 
-export function changedManifest({ bundle, changes }: ManifestCase): Buffer {
+export function changedManifest({ bundle, changes }: Pick<ManifestCase, "bundle" | "changes">): Buffer {
   const manifest = JSON.parse(readFileSync(join(TINY, "..", bundle, "manifest.json"), "utf8")) as Json;
   for (const { at, to } of changes) {
     const holder = at.slice(0, -1).reduce((parent, key) => parent[key] as Json, manifest);

@@ -130,7 +130,7 @@ each<StreamCase>("finding", "streams")("a stream: $why", async ({ size, taught, 
 
 each<ManifestCase>("finding", "manifests")("a manifest with a finder: $why", ({ accepted, ...given }) => {
   const changes = [...conformance<{ finder: ManifestCase["changes"] }>("finding").finder, ...given.changes];
-  const parse = () => parseManifest(changedManifest({ ...given, accepted, bundle: "bundle", changes }));
+  const parse = () => parseManifest(changedManifest({ bundle: "bundle", changes }));
   if (accepted) expect(parse).not.toThrow();
   else expect(parse).toThrow(FsmError);
 });
