@@ -34,6 +34,7 @@ from fsm_export.checks.trial import Agreement
 from fsm_export.checks.verify import verify_bundle
 from fsm_export.coreml.tools import coremltools
 from fsm_export.coreml.writer import write_coreml
+from fsm_export.onnx.converting import convert_together
 from fsm_export.onnx.writer import write_onnx
 from fsm_export.parts.finding import finding_vectors
 from fsm_export.parts.golden import GOLDEN_NAME, Golden, golden_vectors, trial_vectors
@@ -136,13 +137,15 @@ def _write_graphs(
     about = ModelSpec(stored.record.name, backbone, stored.record.licence)
 
     specs = {}
+    converted = convert_together([graph for graph in graphs if target == "onnx" and not graph.has_weights])
     for number, graph in enumerate(graphs):
         report(f"converting {graph.name}", 0.2 + 0.6 * number / len(graphs))
         own = _precision_of(graph, precision)
         if target == "onnx":
-            specs[graph.name] = graph.spec(write_onnx(graph, folder, own, about, contents.samples))
+            path = write_onnx(graph, folder, own, about, contents.samples, converted.get(graph.name))
         else:
-            specs[graph.name] = graph.spec(write_coreml(graph, folder, own, about))
+            path = write_coreml(graph, folder, own, about)
+        specs[graph.name] = graph.spec(path)
     return Manifest(
         target=target,
         precision=precision,

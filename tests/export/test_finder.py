@@ -10,20 +10,25 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from fewshot_mobile.runtime.bundle.opening import Bundle
+from fewshot_mobile import Recognizer
+from fewshot_mobile.runtime.bundle.opening import Bundle, read_manifest
 from fewshot_mobile.runtime.finding.graphs import CELLS, LOCATE, VERIFY
+from fewshot_mobile.runtime.heads.program import graphs_in
 from fewshot_mobile.runtime.photos.levelling import levelled_pixels
 from fewshot_mobile.support.errors import FsmError
 from fsm_export.checks.finding import check_finding
 from fsm_export.checks.finding_task import teach
+from fsm_export.checks.parity import check_graph_head
 from fsm_export.checks.verify import verify_bundle
 from tests.export.commands import assert_sound, reseal
 from tests.export.optional import coremltools_or_skip
 from tests.export.test_coreml import operations_of, spec_of
 from tests.export.test_onnx import change_graph, nudge_a_weight, swap_an_activation
+from tests.runtime.pictures import picture, pictures
 
 pytestmark = pytest.mark.slow
 
+HEAD = "ONNX Runtime, the head"
 ALONE = f"ONNX Runtime, {CELLS}"
 MATCHING = f"ONNX Runtime, {LOCATE} and {VERIFY}"
 FINDING = "ONNX Runtime, finding"
@@ -72,7 +77,7 @@ def test_verify_checks_the_finder_without_torch(original):
     done = subprocess.run([sys.executable, "-c", script, "verify", original], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     names = [line.partition(":")[0] for line in done.stdout.splitlines()]
-    assert names == ["ONNX Runtime", ALONE, MATCHING, FINDING, "The head", LOOP]
+    assert names == ["ONNX Runtime", HEAD, ALONE, MATCHING, FINDING, LOOP]
 
 
 def test_the_graphs_that_compare_are_held_to_float32_in_a_float16_bundle(original):
@@ -91,6 +96,55 @@ def test_the_graphs_that_compare_are_held_to_float32_in_a_float16_bundle(origina
 def test_a_corrupted_graph_fails_its_own_check(bundle, graph, damage, check):
     change_graph(bundle, f"{graph}.onnx", damage)
     assert failures(bundle).keys() - {FINDING} == {check}
+
+
+@pytest.mark.parametrize(
+    ("graph", "output"),
+    [
+        ("head_survey", "next_cell_sum"),
+        ("head_focus", "next_pooled"),
+        ("head_residuals", "whole_residuals"),
+        ("head_sweep", "next_swept"),
+        ("head_whiten", "next_local_discount"),
+        ("head_rows", "templates"),
+        ("head_length", "next_discounted"),
+        ("head_compare", "next_softmax_sum"),
+        ("head_decide", "scores"),
+    ],
+)
+def test_an_error_in_any_graph_of_the_head_fails_its_check(original, graph, output):
+    bundle, golden = Bundle.open(original), load_file(original / "golden.safetensors")
+
+    def mistaken(name, tensors):
+        outputs = bundle.run(name, tensors)
+        return outputs | {output: 0.8 * outputs[output]} if name == graph else outputs
+
+    assert check_graph_head("", bundle.run, bundle.manifest, golden).passed
+    assert not check_graph_head("", mistaken, bundle.manifest, golden).passed
+
+
+def test_a_profile_of_the_focus_head_relearns_and_is_answered_as_before(original, bundle, tmp_path):
+    from tests.export.families import untrained_finder
+
+    head = {"kind": "focus", "settings": untrained_finder("resnet").model.head.settings()}
+    reseal(bundle, lambda manifest: manifest.update(requires=["adapter:film", "head:focus"], head=head))
+    old = Recognizer.open(tmp_path / "things.fsm", bundle)
+    for thing, count in enumerate((1, 2, 4)):
+        old.teach(f"thing {thing}", pictures(thing, count))
+    old.teach_none(pictures(None, 2))
+    old.save()
+
+    for is_relearned in (True, False):
+        steps = []
+        new = Recognizer.open(old.path, original, progress=lambda *step, steps=steps: steps.append(step))
+        for photo in (picture(2, 9), picture(None, 9)):
+            after, before = new.predict(photo), old.predict(photo)
+            assert after.scores == pytest.approx(before.scores, abs=0.002)
+            for name, sighting in before.objects.items():
+                assert after.objects[name].match == pytest.approx(sighting.match, abs=0.002)
+                assert after.objects[name].box == pytest.approx(sighting.box, abs=1)
+        assert bool(steps) == is_relearned
+        new.save()
 
 
 @pytest.mark.parametrize("setting", ["bias", "closer_look", "scan", "rivalry"])
@@ -166,6 +220,6 @@ def test_in_core_ml_only_the_cells_are_described_in_float16(tmp_path):
     coremltools_or_skip()
     checks = exported("vit", "coreml", "float16", tmp_path)
     assert "MIL interpreter, simulated float16, finding" in [check.name for check in checks]
-    for graph in (CELLS, LOCATE, VERIFY):
+    for graph in (CELLS, LOCATE, VERIFY, *graphs_in(read_manifest(tmp_path).head.program)):
         types = {each.outputs[0].type.tensorType.dataType for each in operations_of(spec_of(tmp_path, graph))}
         assert (FLOAT16 in types) == (graph == CELLS)

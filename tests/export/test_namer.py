@@ -109,12 +109,13 @@ def test_the_whole_way_takes_each_witness_at_its_own_word(opened, golden, graph,
     assert not check_naming("", mistaken, opened.manifest, golden, taught=golden).passed
 
 
-@pytest.mark.parametrize("setting", ["veto", "ask_focus", "local_ridge"])
-def test_a_wrong_setting_fails_the_check_of_the_loop(bundle, setting):
-    def change(manifest):
-        manifest["head"]["settings"][setting] *= 0.1
-
-    reseal(bundle, change)
+@pytest.mark.parametrize(
+    "change",
+    [lambda head: head["settings"].update(veto=1.2), lambda head: head["program"]["fit"].pop(1)],
+    ids=["a wrong veto", "a round too few"],
+)
+def test_a_wrong_head_fails_the_check_of_the_loop(bundle, change):
+    reseal(bundle, lambda manifest: change(manifest["head"]))
     assert LOOP in failures(bundle)
 
 
@@ -127,9 +128,9 @@ def test_a_wrong_setting_fails_the_check_of_the_loop(bundle, setting):
     ],
 )
 def test_all_that_the_host_decides_is_compared(opened, golden, name):
-    assert check_naming_loop(opened.manifest, golden).passed
+    assert check_naming_loop(opened.run, opened.manifest, golden).passed
     golden[f"name.{name}"].flat[0] += 1
-    check = check_naming_loop(opened.manifest, golden)
+    check = check_naming_loop(opened.run, opened.manifest, golden)
     assert (check.passed, check.worst) == (False, f"name.{name}")
 
 
@@ -144,7 +145,7 @@ def test_all_that_the_host_decides_is_compared(opened, golden, name):
 )
 def test_a_host_that_strays_fails_the_check_of_the_loop(opened, golden, monkeypatch, module, name, value):
     monkeypatch.setattr(module, name, value)
-    assert not check_naming_loop(opened.manifest, golden).passed
+    assert not check_naming_loop(opened.run, opened.manifest, golden).passed
 
 
 @pytest.mark.parametrize("column", EVIDENCE)

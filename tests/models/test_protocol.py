@@ -67,6 +67,5 @@ def test_fitting_the_head_again_to_the_same_photos_changes_nothing(learner):
 
 def test_every_graph_and_tensor_is_described(learner):
     plan = learner.model.bundle_plan()
-    assert {name for graph in plan.graphs for name in (graph.name, *graph.inputs, *graph.outputs)} <= {
-        *plan.descriptions
-    }
+    for graph in plan.graphs:
+        assert {graph.name, *graph.inputs, *graph.outputs} <= {*plan.descriptions, *graph.descriptions}

@@ -6,37 +6,29 @@ from typing import Any
 
 import numpy as np
 import onnx
-import torch
 from onnx import helper, numpy_helper
 
 from fewshot_mobile.runtime.bundle.manifest import ModelSpec, Precision
 from fsm_export.checks.parity import Tensors
+from fsm_export.onnx.converting import convert
 from fsm_export.parts.graphs import Graph
 from fsm_export.quantisation.onnx_int8 import quantise
 from fsm_export.quantisation.rounding import to_half
-from fsm_export.quiet import converting
 
-OPSET = 18
 SMALLEST_HALVED = 4096
 """Smaller tensors, such as biases, stay in float32: they weigh little, and their errors count most."""
 
 
 def write_onnx(
-    graph: Graph, folder: Path, precision: Precision, about: ModelSpec, samples: Sequence[Tensors] = ()
+    graph: Graph,
+    folder: Path,
+    precision: Precision,
+    about: ModelSpec,
+    samples: Sequence[Tensors] = (),
+    converted: onnx.ModelProto | None = None,
 ) -> str:
     """Gives the file's name. `samples` calibrate `int8`. Weights stored in float16 are widened when they are loaded."""
-    with converting(graph.name, "ONNX"), torch.no_grad():
-        program = torch.onnx.export(
-            graph.module,
-            tuple(graph.inputs.values()),
-            input_names=list(graph.inputs),
-            output_names=list(graph.outputs),
-            opset_version=OPSET,
-            dynamo=True,
-            verbose=False,
-        )
-    assert program is not None
-    model: onnx.ModelProto = program.model_proto
+    model = converted or convert(graph)
     _describe(model, graph, about)
     if precision == "int8":
         quantise(model, samples)

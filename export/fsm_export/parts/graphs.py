@@ -27,6 +27,7 @@ class Graph:
     """A line on the graph and on each tensor, by name."""
     quantised: bool = False
     needs_float32: bool = False
+    has_weights: bool = True
 
     def spec(self, path: str) -> GraphSpec:
         return GraphSpec(path, specs_of(self.inputs), specs_of(self.outputs))
@@ -51,7 +52,8 @@ def graphs_of(model: AnyClassifier, photo: Tensor) -> list[Graph]:
     for each, inputs, outputs in with_examples(plan, model.eval(), photo):
         module = _Part(model if each.has_weights else nn.Identity(), each.function).eval()
         descriptions = {**plan.descriptions, **each.descriptions}
-        graphs.append(Graph(each.name, module, inputs, outputs, descriptions, each.quantised, each.needs_float32))
+        traits = each.quantised, each.needs_float32, each.has_weights
+        graphs.append(Graph(each.name, module, inputs, outputs, descriptions, *traits))
     return graphs
 
 

@@ -55,6 +55,7 @@ def can_have_finder(model: FocusModel) -> bool:
 class FinderModel(FocusModel):
     config: FinderConfig
     optional_parts: tuple[str, ...] = ("finder.",)
+    exports_head_as_graphs = True
 
     def __init__(self, config: FinderConfig, pretrained: Pretrained | None = None) -> None:
         super().__init__(config, pretrained)
