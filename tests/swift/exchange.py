@@ -1,12 +1,9 @@
 """Writes what the Python runtime computes, for the Swift package's ExchangeTests to be held to."""
 
-import struct
-import zlib
 from unittest import mock
 
 import numpy as np
 from PIL import Image, ImageFilter
-from safetensors.numpy import load_file, save_file
 
 from fewshot_mobile import Recognizer
 from fewshot_mobile.runtime.bundle.manifest import GraphSpec, TensorSpec
@@ -14,12 +11,11 @@ from fewshot_mobile.runtime.bundle.opening import Bundle
 from fewshot_mobile.runtime.coaching import quality
 from fewshot_mobile.runtime.heads import focus
 from fewshot_mobile.runtime.learning import film_descent
-from fewshot_mobile.runtime.learning.adapters import whole_set
-from fewshot_mobile.runtime.photos.images import prepare
 from fewshot_mobile.runtime.profile.editing import Profile
 from tests.conformance.later_version import write_later_bundle, write_later_profile
 from tests.runtime.pictures import picture, pictures
 from tests.swift.head_tasks import answer_tensors, head_tasks
+from tests.swift.recording import Recorder, plain_png, recorded_input, save
 
 LESSON = {"10": pictures(0, 1), "2": pictures(1, 3), "clé": pictures(2, 2)}  # in the order of the head's rows
 NONE = pictures(None, 2)
@@ -39,37 +35,17 @@ def write_exchange(folder, bundle_folder):
     write_later_bundle(bundle_folder, folder / "later")
     write_later_profile(folder / "python.fsm", folder / "later", folder / "later.fsm")
 
-    graphs = _Recorder(bundle)
-    _save(_lesson(graphs), folder / "lesson.safetensors")
-    _record_golden(graphs)
-    _save(graphs.calls, folder / "calls.safetensors")
-    _save(_photos(), folder / "photos.safetensors")
+    graphs = Recorder(bundle)
+    save(_lesson(graphs), folder / "lesson.safetensors")
+    graphs.record_golden()
+    save(graphs.calls, folder / "calls.safetensors")
+    save(_photos(), folder / "photos.safetensors")
     for name, manifest, tensors in head_tasks(bundle.manifest):
         (folder / f"{name}.json").write_bytes(manifest)
-        _save(tensors, folder / f"{name}.safetensors")
+        save(tensors, folder / f"{name}.safetensors")
     _write_tuning(folder)
     for kind in KINDS:
         _write_kind(folder, bundle_folder.parent / "kinds" / kind)
-
-
-class _Recorder:
-    """Runs a bundle's graphs, and keeps each call so that Swift can replay it without ONNX Runtime."""
-
-    def __init__(self, bundle):
-        self.bundle, self.calls, self._run = bundle, {}, bundle.run
-
-    def run(self, graph, tensors):
-        outputs, call = self._run(graph, tensors), f"{graph}.{len(self.calls)}"
-        for spec in self.bundle.manifest.graphs[graph].inputs:
-            value = tensors[spec.name]
-            if spec.name == "photo":
-                value = np.float32(list(zlib.crc32(value.tobytes()).to_bytes(4, "little")))
-            self.calls[f"{call}.in.{spec.name}"] = value
-        self.calls |= {f"{call}.out.{name}": value.copy() for name, value in outputs.items()}
-        return outputs
-
-    def trunk(self, image):
-        return self.run("trunk", {"photo": prepare(image, self.bundle.manifest.photo.size)[None]})
 
 
 def _lesson(graphs):
@@ -87,51 +63,24 @@ def _lesson(graphs):
     return photos | answer_tensors("answer", [focus.score(state, each, settings) for each in asked])
 
 
-def _record_golden(graphs):
-    """The calls of Swift's `verify()`."""
-    manifest = graphs.bundle.manifest
-    golden = load_file(graphs.bundle.folder / manifest.golden)
-    trunks = [graphs.trunk(Image.fromarray(photo)) for photo in [*golden["teach.photos"], *golden["ask.photos"]]]
-    for maps in trunks:
-        graphs.run("classifier", golden | maps)
-    if manifest.adapter == "film":
-        graphs.run("set_encoder", {name.removeprefix("first."): value for name, value in golden.items()})
-        graphs.run("film_generator", golden)
-    elif manifest.adapter == "set":
-        shown = np.flatnonzero(golden["teach.labels"] != focus.NONE)
-        graphs.run("set_adapter", whole_set(manifest, len(shown), lambda place: trunks[shown[place]]))
-    for mean in golden.get("answer.means", []):
-        graphs.run("weight_generator", {"mean": mean[None]})
-
-
 def _write_kind(folder, bundle_folder):
     """A profile that Swift can relearn from the same copies, and every call that Python made to learn and answer."""
-    kind, graphs = bundle_folder.name, _Recorder(Bundle.open(bundle_folder))
+    kind, graphs = bundle_folder.name, Recorder(Bundle.open(bundle_folder))
     size = (graphs.bundle.manifest.photo.size,) * 2
     profile = Profile.open(folder / f"{kind}.python.fsm")
     for number, (name, count) in [*enumerate(LONG_LESSON.items()), (None, (None, 2))]:
-        profile.add(name, [profile.hold(_plain_png(picture(number, seed, size)), size) for seed in range(count)])
+        profile.add(name, [profile.hold(plain_png(picture(number, seed, size)), size) for seed in range(count)])
     profile.save()
     asked = [photo.resize(size) for photo in ASKED]
     with mock.patch.object(Bundle, "run", graphs.run):
         recognizer = Recognizer.open(profile.path, bundle_folder)
         recognizer.save()
         answers = [recognizer.predict(photo) for photo in asked]
-    _record_golden(graphs)
-    _save(graphs.calls, folder / f"{kind}.calls.safetensors")
+    graphs.record_golden()
+    save(graphs.calls, folder / f"{kind}.calls.safetensors")
     scores = np.float32([[answer.scores[name] for name in LONG_LESSON] for answer in answers])
     match = np.float32([[answer.objects[name].match for name in LONG_LESSON] for answer in answers])
-    _save({"ask": np.stack(asked), "answer.scores": scores, "answer.match": match}, folder / f"{kind}.safetensors")
-
-
-def _plain_png(image):
-    """One stored block a row, which is all that the Swift tests' codec reads."""
-    rows = [b"\0" + row.tobytes() for row in np.asarray(image)]
-    blocks = [struct.pack("<?Hh", at == len(rows), len(row), ~len(row)) + row for at, row in enumerate(rows, 1)]
-    stream = b"\x78\x01" + b"".join(blocks) + zlib.adler32(b"".join(rows)).to_bytes(4, "big")
-    chunks = [b"IHDR" + struct.pack(">II5B", *image.size, 8, 2, 0, 0, 0), b"IDAT" + stream, b"IEND"]
-    framed = [(len(chunk) - 4).to_bytes(4, "big") + chunk + zlib.crc32(chunk).to_bytes(4, "big") for chunk in chunks]
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+    save({"ask": np.stack(asked), "answer.scores": scores, "answer.match": match}, folder / f"{kind}.safetensors")
 
 
 def _photos():
@@ -163,7 +112,7 @@ def _write_tuning(folder):
         values = np.tanh(np.concatenate([tensors[name].ravel() for name in shapes])[None] @ weights)
         outputs = {"direction": values[:, :2], "loss": values[:, 2:3], "gradient": values[:, 3:]}
         call = f"{graph}.{len(calls)}"
-        calls.update({f"{call}.in.{name}": tensors[name].copy() for name in shapes})
+        calls.update({f"{call}.in.{name}": recorded_input(name, tensors[name]) for name in shapes})
         calls.update({f"{call}.out.{name}": value for name, value in outputs.items()})
         return outputs
 
@@ -171,9 +120,5 @@ def _write_tuning(folder):
     trunks = [{"maps": rng.normal(0, 0.5, shapes["maps"]).astype(np.float32)} for _ in labels]
     films, losses = zip(*film_descent.fine_tune(run, {film_descent.GRAPH: spec}, trunks, labels, start, 4), strict=True)
     tensors = {"labels": np.float32(labels), "start": start, "film": films[-1], "losses": np.float32(losses)}
-    _save(tensors | {f"{at}.maps": trunk["maps"] for at, trunk in enumerate(trunks)}, folder / "tuning.safetensors")
-    _save(calls, folder / "gradients.safetensors")
-
-
-def _save(tensors, path):
-    save_file({name: np.ascontiguousarray(value) for name, value in tensors.items()}, path)
+    save(tensors | {f"{at}.maps": trunk["maps"] for at, trunk in enumerate(trunks)}, folder / "tuning.safetensors")
+    save(calls, folder / "gradients.safetensors")

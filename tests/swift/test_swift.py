@@ -12,9 +12,11 @@ import pytest
 from safetensors.numpy import load
 
 from fewshot_mobile import Recognizer
+from fewshot_mobile.runtime.bundle.model_lookup import resolve_bundle
 from tests.conftest import ROOT
 from tests.guides import samples
 from tests.swift.exchange import ASKED, KINDS, LESSON, write_exchange
+from tests.swift.finding_exchange import frames, write_finding_exchange
 
 SWIFT_FILES = sorted(path for folder in ("export/swift", "demo_app/ios") for path in (ROOT / folder).rglob("*.swift"))
 # One compiler process for each module, which takes about half the time on a machine with few cores.
@@ -52,6 +54,7 @@ def swift_test(tmp_path_factory, tiny_bundle):
     run("swift", "--version")
     folder = tmp_path_factory.mktemp("exchange")
     write_exchange(folder, tiny_bundle)
+    write_finding_exchange(folder, resolve_bundle(None))
     return run("swift", "test", *QUICK_BUILD.split(), FSM_SWIFT_EXCHANGE=str(folder)), folder
 
 
@@ -92,6 +95,20 @@ def test_python_answers_from_the_state_that_swift_learned_for_a_research_model(s
     assert not steps
     swift, python = (load(zipfile.Path(path, "state.safetensors").read_bytes()) for path in paths)
     assert {name: value.shape for name, value in swift.items()} == {name: value.shape for name, value in python.items()}
+
+
+@pytest.mark.slow
+def test_python_finds_from_the_state_that_swift_learned(swift_test):
+    _, folder = swift_test
+    steps = []
+    paths = [folder / f"finding.{writer}.fsm" for writer in ("swift", "python")]
+    swift, python = (Recognizer.open(path, resolve_bundle(None), progress=lambda *s: steps.append(s)) for path in paths)
+    assert swift.find(frames()[0]) == python.find(frames()[0]) != []
+    assert not steps
+    swift, python = (load(zipfile.Path(path, "state.safetensors").read_bytes()) for path in paths)
+    assert swift.keys() == python.keys()
+    for name in ("finder.views", "finder.portraits", "finder.counts"):
+        assert swift[name].tolist() == python[name].tolist()
 
 
 @pytest.mark.slow

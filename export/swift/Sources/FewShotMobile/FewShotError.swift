@@ -14,7 +14,7 @@ public struct FewShotError: Error, Equatable, Sendable, LocalizedError, CustomSt
         public static let damagedBundle = Kind(description: "damagedBundle")
         /// A file is not a profile, or part of it is lost. `Profile.recover(from:)` may help.
         public static let damagedProfile = Kind(description: "damagedProfile")
-        /// A file needs a newer version of this package, or is for another runtime.
+        /// A file needs a newer version of this package, or is for another runtime, or a bundle has no finder.
         public static let unsupported = Kind(description: "unsupported")
         public static let unreadablePhoto = Kind(description: "unreadablePhoto")
         /// A name is empty, too long or taken, or another argument is out of range.

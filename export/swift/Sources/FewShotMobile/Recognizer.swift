@@ -12,15 +12,18 @@ public actor Recognizer {
     public private(set) var profile = Profile()
     /// The name of the bundle's model, such as `fast`.
     public nonisolated let modelName: String
+    /// Whether the bundle has a finder, which `find` and `follow` need.
+    public nonisolated let canFind: Bool
 
     let engine: Engine
-    private var taught: (objects: [String], film: Tensor?, score: Head.Scorer)?
+    private var taught: (objects: [String], film: Tensor?, score: Head.Scorer, finder: FinderState?)?
     private let executor = QueueExecutor()
 
     public nonisolated var unownedExecutor: UnownedSerialExecutor { executor.asUnownedSerialExecutor() }
 
     private init(folder: BundleFolder, loader: any GraphLoader, codec: any ImageCodec) throws {
         modelName = folder.manifest.model.name
+        canFind = folder.manifest.finder != nil
         engine = try Engine(folder: folder, loader: loader, codec: codec)
     }
 
@@ -87,17 +90,30 @@ public actor Recognizer {
     /// Replaces everything that is taught. A profile from another bundle is relearned from its photos.
     public func load(_ profile: Profile, progress: ProgressHandler? = nil) throws {
         var next = profile
-        let hash = engine.folder.hash
-        var learned = next.adaptation(forBundle: hash)
-        if let stored = learned, !engine.accepts(stored, nonePhotos: next.index.none.count) { learned = nil }
+        var learned = storedState(of: profile)
         if learned == nil {
             learned = try engine.adapt(to: next) { progress?($0) }
-            try next.store(learned, bundle: hash, model: modelName)
+            try next.store(learned, bundle: engine.folder.hash, model: modelName)
         }
         try Task.checkCancellation()
         self.profile = next
-        taught = learned.map { ($0.objects, $0.film, engine.head.scorer(for: $0.head)) }
+        taught = learned.map {
+            let finder = engine.finderState(in: $0, nonePhotos: next.index.none.count)
+            return ($0.objects, $0.film, engine.head.scorer(for: $0.head), finder)
+        }
         progress?(1)
+    }
+
+    /// Whether `load` would have to learn this profile from its photos, as after a change of model.
+    @_spi(Demo)
+    public func mustLearn(_ profile: Profile) -> Bool {
+        !profile.lesson.objects.isEmpty && storedState(of: profile) == nil
+    }
+
+    /// Nil unless it is what this bundle gives for the profile's photos.
+    private func storedState(of profile: Profile) -> Adaptation? {
+        guard let stored = profile.adaptation(forBundle: engine.folder.hash) else { return nil }
+        return engine.accepts(stored, nonePhotos: profile.index.none.count) ? stored : nil
     }
 
     /// Says what about an object's photos will cause trouble, and what to do. It takes longer than teaching does.
@@ -135,7 +151,7 @@ public actor Recognizer {
 
     // MARK: Recognising
 
-    /// What `predict` uses when it is given none: the one that `fsm calibrate` stored for this model, or else 0.5.
+    /// What answers use when they are given none: the one that `fsm calibrate` stored for this model, or else 0.5.
     public var strictness: Double { profile.strictness(forModel: modelName) }
 
     /// Says which taught object a photo shows, and where.
@@ -143,22 +159,62 @@ public actor Recognizer {
     /// - Parameter strictness: The match, from 0 to 1, that the best object needs to become the label. By default,
     ///   the recogniser's own `strictness`.
     public func predict(_ photo: Photo, strictness: Double? = nil) throws -> Prediction {
-        let strictness = strictness ?? self.strictness
-        guard (0...1).contains(strictness) else {
-            throw FewShotError(.invalidInput, "Strictness runs from 0 to 1, so it cannot be \(strictness).")
-        }
+        let strictness = try checked(strictness)
         guard let taught else { throw FewShotError.nothingTaught }
         let prepared = engine.prepared(photo)
         let features = try engine.features(engine.trunk(prepared), film: taught.film)
-        let names = Dictionary(uniqueKeysWithValues: profile.index.objects.map { ($0.id, $0.name) })
         let answer = try taught.score(features)
         let count = taught.objects.count
         guard answer.scores.count == count, answer.match.count == count, [0, 4 * count].contains(answer.boxes.count),
             [0, count].contains(answer.kept.count)
         else { throw FewShotError(.graphFailed, "The head did not give one answer for each of the \(count) objects.") }
-        return Prediction(answer, names: taught.objects.map { names[$0] ?? $0 }, strictness: strictness) {
+        return Prediction(answer, names: names(of: taught.objects), strictness: strictness) {
             PhotoQuality(photo, prepared: prepared)
         }
+    }
+
+    /// Every instance of a taught object in a scene whose match reaches the strictness, best first.
+    ///
+    /// - Parameter names: The objects to seek. By default, all. At a strictness of 0, each has at least its best guess.
+    public func find(_ photo: Photo, names: [String]? = nil, strictness: Double? = nil) throws -> [Found] {
+        try search(for: names, strictness: strictness).find(in: photo)
+    }
+
+    /// As `find`, for a camera's frames.
+    public func follow(names: [String]? = nil, strictness: Double? = nil) throws -> Follower {
+        Follower(try search(for: names, strictness: strictness), on: self)
+    }
+
+    private func search(for asked: [String]?, strictness: Double?) throws -> NamedSearch {
+        let strictness = try checked(strictness)
+        guard let graphs = engine.finderGraphs else {
+            throw FewShotError(
+                .unsupported,
+                "This bundle of the model \(modelName) can name things, but has no finder. "
+                    + "Export the default model with `fsm export --target coreml`.")
+        }
+        guard let taught, let state = taught.finder else { throw FewShotError.nothingTaught }
+        let sought = try Set(asked?.map { profile.index.objects[try profile.row(named: $0)].id } ?? taught.objects)
+        let labels = taught.objects.indices.filter { sought.contains(taught.objects[$0]) }
+        guard !labels.isEmpty else {
+            throw FewShotError(
+                .invalidInput, "There is nothing to find. Name an object that has photos, or give nil to seek all.")
+        }
+        let finder = Finder(graphs: graphs, state: state, labels: labels)
+        return NamedSearch(finder: finder, names: names(of: taught.objects), strictness: strictness)
+    }
+
+    private func checked(_ asked: Double?) throws -> Double {
+        let strictness = asked ?? self.strictness
+        guard (0...1).contains(strictness) else {
+            throw FewShotError(.invalidInput, "Strictness runs from 0 to 1, so it cannot be \(strictness).")
+        }
+        return strictness
+    }
+
+    private func names(of ids: [String]) -> [String] {
+        let names = Dictionary(uniqueKeysWithValues: profile.index.objects.map { ($0.id, $0.name) })
+        return ids.map { names[$0] ?? $0 }
     }
 
     /// Runs the bundle's golden task on this device, and throws if a step disagrees with PyTorch.

@@ -1,26 +1,17 @@
+@_spi(Demo) @testable import FewShotMobile
 import Foundation
 import XCTest
 
-@testable import FewShotMobile
 @testable import TestSupport
 
 /// Holds the package to the data in tests/conformance. Its README gives the form.
 final class ConformanceTests: XCTestCase {
-    private let folder = repository.appendingPathComponent("tests/conformance")
-
-    private func read<Value: Decodable>(_ name: String, _ key: String) throws -> Value {
-        let file = try Data(contentsOf: folder.appendingPathComponent("\(name).json"))
-        let part = try XCTUnwrap(JSONDecoder().decode([String: JSON].self, from: file)[key])
-        XCTAssertNotEqual(part, .array([]))
-        return try JSONDecoder().decode(Value.self, from: encodeJSON(part))
-    }
-
     private func cases<Case: Decodable>(_ type: Case.Type, _ name: String, _ key: String = "cases") throws -> [Case] {
-        try read(name, key)
+        try conformance(name, key)
     }
 
     func testTheLimitsAndThresholdsAreTheSharedOnes() throws {
-        var limits: [String: Int] = try read("rules", "limits")
+        var limits: [String: Int] = try conformance("rules", "limits")
         limits["videoSeconds"] = nil  // The package reads no video files.
         expect(
             limits,
@@ -30,25 +21,25 @@ final class ConformanceTests: XCTestCase {
                 "indexBytes": Limits.jsonBytes, "profileBytes": Limits.profileBytes,
                 "tensorValues": Limits.tensorValues, "headSetting": Int(Limits.headSetting),
             ])
-        expect(try read("rules", "copies"), ["shortSide": Limits.copyShortSide, "pngPixels": Limits.pngPixels])
+        expect(try conformance("rules", "copies"), ["shortSide": Limits.copyShortSide, "pngPixels": Limits.pngPixels])
         let coaching: [String: Float] = [
             "darkBelow": Float(Thresholds.darkBelow), "blurredBelow": Float(Thresholds.blurredBelow),
             "repeatsBelow": Float(Thresholds.repeatsBelow), "strayBelow": Thresholds.strayBelow,
             "strayShare": Thresholds.strayShare, "confusedAbove": Thresholds.confusedAbove,
         ]
-        expect(try read("rules", "coaching"), coaching)
+        expect(try conformance("rules", "coaching"), coaching)
         let rule = Smoother()
         let smoothing = [
             "memory": rule.memory, "maxStep": rule.maxStep, "enter": rule.enter, "leave": rule.leave,
             "quiet": rule.quiet,
         ]
-        expect(try read("rules", "smoothing"), smoothing)
-        expect(try read("rules", "answers"), ["strictness": Prediction.defaultStrictness])
+        expect(try conformance("rules", "smoothing"), smoothing)
+        expect(try conformance("rules", "answers"), ["strictness": Prediction.defaultStrictness])
         let reasons = [
             "vetoedBelow": Prediction.Reason.vetoedBelow, "closeFrom": Prediction.Reason.closeFrom,
             "plausibleFrom": Prediction.Reason.plausibleFrom,
         ]
-        expect(try read("rules", "reasons"), reasons)
+        expect(try conformance("rules", "reasons"), reasons)
     }
 
     func testNamesAndPaths() throws {
@@ -235,28 +226,7 @@ final class ConformanceTests: XCTestCase {
     }
 
     func testAManifestIsAcceptedOrRefused() throws {
-        struct Change: Decodable {
-            let at: [String]
-            let to: JSON?
-        }
-        struct Case: Decodable {
-            let why: String
-            let bundle: String
-            let accepted: Bool
-            let changes: [Change]
-        }
-        func changed(_ json: JSON?, at path: ArraySlice<String>, to value: JSON?) -> JSON? {
-            guard let key = path.first, case .object(var fields) = json else { return value }
-            fields[key] = changed(fields[key], at: path.dropFirst(), to: value)
-            return .object(fields)
-        }
-        for each in try cases(Case.self, "manifests") {
-            let file = repository.appendingPathComponent("tests/fixtures/format1/\(each.bundle)/manifest.json")
-            var json = try JSONDecoder().decode(JSON.self, from: Data(contentsOf: file))
-            for change in each.changes { json = changed(json, at: change.at[...], to: change.to)! }
-            let text = try encodeJSON(json)
-            XCTAssertEqual((try? Manifest(text, target: "onnx")) != nil, each.accepted, each.why)
-        }
+        for each in try cases(ManifestCase.self, "manifests") { try each.check() }
     }
 
     func testAProfileIsReadAndWrittenAgainOrRefused() throws {
@@ -266,9 +236,9 @@ final class ConformanceTests: XCTestCase {
             let order: [[String?]]
         }
         let desk = try Desk(for: self)
-        let bundle: String = try read("profiles", "bundle")
+        let bundle: String = try conformance("profiles", "bundle")
         for each in try cases(Case.self, "profiles") {
-            let file = try Data(contentsOf: folder.appendingPathComponent("profiles/\(each.file)"))
+            let file = try Data(contentsOf: conformanceFolder.appendingPathComponent("profiles/\(each.file)"))
             guard each.outcome != "refused" else {
                 XCTAssertThrowsError(try Profile(file: file, named: each.file), each.file)
                 continue

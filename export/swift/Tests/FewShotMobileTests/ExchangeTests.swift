@@ -8,23 +8,13 @@ import XCTest
 final class ExchangeTests: XCTestCase {
     private let names = ["10", "2", "clé"]
 
-    private func url(_ name: String) throws -> URL {
-        guard let folder = ProcessInfo.processInfo.environment["FSM_SWIFT_EXCHANGE"] else {
-            throw XCTSkip("`pytest tests/swift` runs this with Python's values.")
-        }
-        return URL(fileURLWithPath: folder).appendingPathComponent(name)
-    }
-
-    private func tensors(_ name: String) throws -> Safetensors {
-        try Safetensors(Data(contentsOf: url("\(name).safetensors")))
-    }
-
     private func open(_ replay: Replay, profile: String? = nil) async throws -> Recognizer {
-        try await Recognizer.open(bundle: tinyBundle, profile: profile.map(url), loader: replay, codec: PNGCodec())
+        try await Recognizer.open(
+            bundle: tinyBundle, profile: profile.map(exchanged), loader: replay, codec: PNGCodec())
     }
 
     private func expectPythonsAnswers(from recognizer: Recognizer, lesson name: String = "lesson") async throws {
-        let lesson = try tensors(name)
+        let lesson = try exchangedTensors(name)
         var answers: [Answer] = []
         for photo in try lesson.photos("ask") {
             let prediction = try await recognizer.predict(photo)
@@ -40,16 +30,16 @@ final class ExchangeTests: XCTestCase {
 
     func testAnswersFromPythonsProfileWithoutRelearning() async throws {
         // The tests' codec cannot decode Python's copies, so relearning would fail.
-        try await expectPythonsAnswers(from: open(Replay(tensors("calls")), profile: "python.fsm"))
+        try await expectPythonsAnswers(from: open(Replay(exchangedTensors("calls")), profile: "python.fsm"))
     }
 
     func testALaterVersionsGraphsAndTensorsArePassedOver() async throws {
-        let (bundle, profile) = (try url("later"), try url("later.fsm"))
-        let replay = try Replay(tensors("calls"))
+        let (bundle, profile) = (try exchanged("later"), try exchanged("later.fsm"))
+        let replay = try Replay(exchangedTensors("calls"))
         let recognizer = try await Recognizer.open(bundle: bundle, profile: profile, loader: replay, codec: PNGCodec())
         // Only the tiny bundle's graphs can be loaded, and the tests' codec cannot relearn Python's copies.
-        await expectError(.damagedBundle, "no finder_locate") {
-            try replay.load("finder_locate", from: .compiled(bundle))
+        await expectError(.damagedBundle, "no later_locate") {
+            try replay.load("later_locate", from: .compiled(bundle))
         }
         try await expectPythonsAnswers(from: recognizer)
         try await recognizer.verify()
@@ -57,18 +47,18 @@ final class ExchangeTests: XCTestCase {
     }
 
     func testTeachesWhatPythonTeachesAndSavesItForPython() async throws {
-        let (recognizer, lesson) = (try await open(Replay(tensors("calls"))), try tensors("lesson"))
+        let (recognizer, lesson) = (try await open(Replay(exchangedTensors("calls"))), try exchangedTensors("lesson"))
         for name in names.reversed() { try await recognizer.teach(name, photos: lesson.photos(name)) }
         try await recognizer.teachNone(photos: lesson.photos("none"), oneRecording: true)
         try await expectPythonsAnswers(from: recognizer)
-        try await recognizer.save(to: url("swift.fsm"))
+        try await recognizer.save(to: exchanged("swift.fsm"))
     }
 
     /// The lesson has more photos than the set adapter's cap, and than the features have dimensions.
     func testEveryResearchKindReadsPythonsStateRelearnsItAndVerifies() async throws {
         for kind in researchKinds {
-            let (bundle, profile) = (researchBundle(kind), try url("\(kind).python.fsm"))
-            let replay = try Replay(tensors("\(kind).calls"), of: bundle)
+            let (bundle, profile) = (researchBundle(kind), try exchanged("\(kind).python.fsm"))
+            let replay = try Replay(exchangedTensors("\(kind).calls"), of: bundle)
             let recognizer = try await Recognizer.open(
                 bundle: bundle, profile: profile, loader: replay, codec: PNGCodec())
             var taught = await recognizer.profile
@@ -79,7 +69,7 @@ final class ExchangeTests: XCTestCase {
             taught.dropState()
             try await recognizer.load(taught)
             try await expectPythonsAnswers(from: recognizer, lesson: kind)
-            try await recognizer.save(to: url("\(kind).swift.fsm"))
+            try await recognizer.save(to: exchanged("\(kind).swift.fsm"))
 
             let steps = try await recognizer.verify().keys
             expect(steps.contains("film"), kind != "none-distance")
@@ -88,7 +78,7 @@ final class ExchangeTests: XCTestCase {
     }
 
     func testEditsTheProfileOfFormat1ForPython() async throws {
-        let (edited, recognizer) = (try url("edited.fsm"), try await Desk(for: self).open())
+        let (edited, recognizer) = (try exchanged("edited.fsm"), try await Desk(for: self).open())
         try await recognizer.load(Profile(contentsOf: fixtureProfile))
         try await recognizer.forget("10")
         try await recognizer.rename("clé", to: "鍵 🔑")
@@ -96,15 +86,17 @@ final class ExchangeTests: XCTestCase {
     }
 
     func testVerifyPassesTrueGraphsAndNamesAFaultyOne() async throws {
-        let errors = try await open(Replay(tensors("calls"))).verify()
+        let errors = try await open(Replay(exchangedTensors("calls"))).verify()
         XCTAssert(Set(errors.keys).isSuperset(of: ["first.maps", "first.embedding", "film", "ask.local"]))
-        let faulty = try await open(Replay(tensors("calls"), spoiling: "film"))
+        let faulty = try await open(Replay(exchangedTensors("calls"), spoiling: "film"))
         await expectError(.graphFailed, "film differs from PyTorch by 0.1") { try await faulty.verify() }
     }
 
     func testFineTunesAsPythonDoes() throws {
-        let (file, folder) = (try tensors("tuning"), try BundleFolder(Desk(for: self).bundle, target: "coreml"))
-        let tuner = try Tuner(Graph(Tuner.graphName, in: folder, loader: Replay(tensors("gradients"))))
+        let (file, folder) = (
+            try exchangedTensors("tuning"), try BundleFolder(Desk(for: self).bundle, target: "coreml")
+        )
+        let tuner = try Tuner(Graph(Tuner.graphName, in: folder, loader: Replay(exchangedTensors("gradients"))))
         let labels = try file.tensor("labels").values.map { Int($0) }
         let trunks = try labels.indices.map { try file.group("\($0).") }
         let tuned = try tuner.tune(file.tensor("start"), trunks: trunks, labels: labels, steps: 4)
@@ -113,12 +105,12 @@ final class ExchangeTests: XCTestCase {
     }
 
     func testWritesABenchmarkResultForPython() async throws {
-        let file = try url("benchmark.json")
+        let file = try exchanged("benchmark.json")
         try await Desk(for: self).open().benchmark(objects: 3, shots: 2, steps: 4).json().write(to: file)
     }
 
     func testResizesToPillowsBytesAndMeasuresQualityAsPythonDoes() throws {
-        let file = try tensors("photos")
+        let file = try exchangedTensors("photos")
         let cases = file.items.keys.filter { $0.hasSuffix(".resized") }.map { $0.prefix { $0 != "." } }
         XCTAssertGreaterThan(cases.count, 5)
         for name in cases {
@@ -133,9 +125,9 @@ final class ExchangeTests: XCTestCase {
 
     func testEveryHeadAgreesWithNumPyOnTasksOfEveryShape() throws {
         for name in ["focus", "linear", "euclidean", "mahalanobis"] {
-            let manifest = try JSONDecoder().decode(Manifest.self, from: Data(contentsOf: url("\(name).json")))
+            let manifest = try JSONDecoder().decode(Manifest.self, from: Data(contentsOf: exchanged("\(name).json")))
             let head = try manifest.makeHead { ["column": prototypeColumn(for: $1["mean"]!)] }
-            try expectNumPysAnswers(from: head, in: tensors(name))
+            try expectNumPysAnswers(from: head, in: exchangedTensors(name))
         }
     }
 

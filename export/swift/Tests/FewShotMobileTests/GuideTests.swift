@@ -4,6 +4,10 @@ import XCTest
 
 @testable import TestSupport
 
+#if canImport(CoreGraphics)
+    import CoreGraphics
+#endif
+
 // The samples of docs/guides/ios.md, which pytest holds to the page. Only the package's public names are visible here.
 
 private func firstSample(profileURL: URL, keyPhotos: [URL], mugPhotos: [URL], photoURL: URL) async throws -> String {
@@ -27,6 +31,19 @@ private func cameraSample(recognizer: Recognizer, frames: AsyncStream<(Photo, Ti
         if state == .looking || state == announced { continue }
         announced = state
         if case .object(let name) = state { say(name) } else { say("None of your things") }
+    }
+}
+
+private func findingSample(recognizer: Recognizer, photo: Photo, draw: (String, CGRect) -> Void) async throws {
+    for found in try await recognizer.find(photo) {
+        draw(found.name, found.box)
+    }
+}
+
+private func followingSample(recognizer: Recognizer, frames: AsyncStream<Photo>, show: (CGRect?) -> Void) async throws {
+    let follower = try await recognizer.follow(names: ["my keys"])
+    for await frame in frames {
+        show(try await follower.see(frame).first?.box)
     }
 }
 
@@ -106,6 +123,22 @@ func registerHeads() throws {
                 profileURL: desk.profile, keyPhotos: files(.red), mugPhotos: files(.blue), photoURL: files(.blue)[0])
             expect(answer, "my mug")
             expect(try Profile(contentsOf: desk.profile).objects.map(\.name), ["my keys", "my mug"])
+        }
+
+        func testTheFindingSamples() async throws {
+            let recognizer = try await Desk(for: self, design: ToyDesign(finds: true)).taught()
+            try await recognizer.rename("red", to: "my keys")
+            let scene = Photo.scene(Patch(.red, x: 0.2, size: 0.2), Patch(.blue, x: 0.8, size: 0.2))
+            var isLeft: [String: Bool] = [:]
+            try await findingSample(recognizer: recognizer, photo: scene) { isLeft[$0] = $1.midX < 0.5 }
+            expect(isLeft, ["my keys": true, "blue": false])
+
+            let (frames, camera) = AsyncStream.makeStream(of: Photo.self)
+            for frame in [scene, .scene(), .scene()] { camera.yield(frame) }
+            camera.finish()
+            var isShown: [Bool] = []
+            try await followingSample(recognizer: recognizer, frames: frames) { isShown.append($0 != nil) }
+            expect(isShown, [true, true, false])
         }
 
         func testTheCameraSample() async throws {

@@ -76,7 +76,8 @@ final class KindTests: XCTestCase {
             let state = try XCTUnwrap(profile.adaptation(forBundle: bundle))
             var head = state.head
             head[name] = shape.map { Tensor(shape: $0, values: Array(repeating: 1, count: elementCount($0)!)) }
-            let spoiled = Adaptation(objects: state.objects, film: name == "film" ? nil : state.film, head: head)
+            let spoiled = Adaptation(
+                objects: state.objects, film: name == "film" ? nil : state.film, head: head, finder: [:])
             try profile.store(spoiled, bundle: bundle, model: "toy")
             XCTAssertNotEqual(profile.index.state?.sha256, good)
             try await recognizer.load(profile)

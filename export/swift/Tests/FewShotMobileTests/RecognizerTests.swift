@@ -180,7 +180,8 @@ final class RecognizerTests: XCTestCase {
         for (name, tensor) in faults {
             var (head, spoiled) = (good.head, profile)
             head[name] = tensor
-            try spoiled.store(Adaptation(objects: good.objects, film: good.film, head: head), bundle: bundle, model: "")
+            try spoiled.store(
+                Adaptation(objects: good.objects, film: good.film, head: head, finder: [:]), bundle: bundle, model: "")
             try await recognizer.load(spoiled)
             expect(try await recognizer.predict(asked), before)
         }

@@ -1,10 +1,16 @@
 import Foundation
+import XCTest
 
 @testable import FewShotMobile
 @testable import TestSupport
 
 /// Stands in for a bundle's graphs. It knows the calls that Python made, and fails on any other input.
 struct Replay: GraphLoader {
+    /// Large inputs that must be the very same bytes, so that a checksum stands for each, as it does for the photo.
+    private static let checksummed = [
+        "maps", "detail", "vectors", "layout", "views", "local", "asked_local", "local_discount",
+    ]
+
     let target = "onnx"
     let backend = "replay"
     private let bundle: URL
@@ -28,11 +34,8 @@ struct Replay: GraphLoader {
         let spec = try name == Tuner.graphName ? ToyDesign().graphs[name]! : manifest.graph(name)
         return ClosureGraph(inputs: spec.inputs, outputs: spec.outputs) { photo, tensors in
             var given = tensors
-            // A checksum stands for the photo, whose bytes must be the very same.
-            given["photo"] = photo.map { photo in
-                let crc = crc32(Data(photo.rgb))
-                return Tensor(shape: [4], values: [0, 8, 16, 24].map { Float(UInt8(truncatingIfNeeded: crc >> $0)) })
-            }
+            given["photo"] = photo?.rgb.withUnsafeBytes(Replay.checksum)
+            for name in Replay.checksummed { given[name] = given[name]?.values.withUnsafeBytes(Replay.checksum) }
             // Equal inputs are sought first, since that is far quicker.
             let exact = calls[name]?.first { $0.inputs == given }
             let call =
@@ -46,6 +49,23 @@ struct Replay: GraphLoader {
             return call.outputs
         }
     }
+
+    private static func checksum(_ bytes: UnsafeRawBufferPointer) -> Tensor {
+        let crc = crc32(Data(bytes))
+        return Tensor(shape: [4], values: [0, 8, 16, 24].map { Float(UInt8(truncatingIfNeeded: crc >> $0)) })
+    }
+}
+
+/// A file in the folder that Python and Swift share. The test is skipped if there is no such folder.
+func exchanged(_ name: String) throws -> URL {
+    guard let folder = ProcessInfo.processInfo.environment["FSM_SWIFT_EXCHANGE"] else {
+        throw XCTSkip("`pytest tests/swift` runs this with Python's values.")
+    }
+    return URL(fileURLWithPath: folder).appendingPathComponent(name)
+}
+
+func exchangedTensors(_ name: String) throws -> Safetensors {
+    try Safetensors(Data(contentsOf: exchanged("\(name).safetensors")))
 }
 
 extension Safetensors {

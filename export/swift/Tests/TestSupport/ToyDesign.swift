@@ -17,6 +17,9 @@ struct ToyDesign: Sendable {
 
     var adapter = Manifest.AdapterKind.film
     var head = Head.focus
+    var finds = false
+
+    private var side: Int { finds ? ToyFinder.side : ToyDesign.side }
 
     var settings: [String: Double] {
         guard head == .focus else {
@@ -32,21 +35,34 @@ struct ToyDesign: Sendable {
     }
 
     var graphs: [String: Manifest.Graph] {
-        let (side, cells, cap) = (ToyDesign.side, ToyDesign.cells, ToyDesign.cap)
+        let (cells, cap) = (ToyDesign.cells, ToyDesign.cap)
+        let (objects, views) = (ToyFinder.blockObjects, ToyFinder.blockViews)
         let shapes: [String: [Int]] = [
             "photo": [1, side, side, 3], "maps": [1, cells, 3], "embedding": [1, 3], "task": [1, 3], "film": [1, 3],
             "whole": [1, 4], "local": [1, cells, 4], "saliency": [1, cells], "balance": [1, 1],
             "own": [1, 2], "rivals": [2, 2], "direction": [1, 2], "loss": [1, 1], "gradient": [1, 3],
             "context": [cap, cells, 3], "mask": [1, cap], "features": [1, 4], "mean": [1, 4], "column": [1, 5],
+            "detail": [1, side * side, 3], "vectors": [1, side * side, 3], "subject": [1, 4], "subject_view": [1, 3],
+            "quarters": [4, 3], "portrait": [1, 3], "views": [views, 3], "shares": [objects, views],
+            "heat": [objects, ToyFinder.places], "odds": [4, objects],
         ]
         func graph(_ name: String, _ inputs: [String], _ outputs: [String]) -> (String, Manifest.Graph) {
             func spec(_ name: String) -> Manifest.TensorSpec {
-                .init(name: name, dtype: name == "photo" ? "uint8" : "float32", shape: shapes[name]!)
+                // Boxes come with the odds or the heats of a graph's first output.
+                let shape = name == "boxes" ? shapes[outputs[0]]! + [4] : shapes[name]!
+                return .init(name: name, dtype: name == "photo" ? "uint8" : "float32", shape: shape)
             }
             return (name, .init(path: "\(name).mlpackage", inputs: inputs.map(spec), outputs: outputs.map(spec)))
         }
         let features = head == .focus ? ["whole", "local", "saliency", "balance"] : ["features"]
-        var graphs = [graph("trunk", ["photo"], ["maps"])]
+        var graphs = [graph("trunk", ["photo"], finds ? ["maps", "detail"] : ["maps"])]
+        if finds {
+            graphs += [
+                graph("finder_cells", ["detail"], ["vectors", "subject", "subject_view", "quarters", "portrait"]),
+                graph("finder_locate", ["vectors", "views", "shares"], ["heat", "boxes"]),
+                graph("finder_verify", ["vectors", "views", "shares"], ["odds", "boxes"]),
+            ]
+        }
         graphs.append(graph("classifier", adapter == .absent ? ["maps"] : ["maps", "film"], features))
         if adapter == .wholeSet { graphs.append(graph("set_adapter", ["context", "mask"], ["film"])) }
         if adapter == .film {
@@ -79,7 +95,8 @@ struct ToyDesign: Sendable {
         let manifest = """
             {"kind": "fsm-bundle", "format": 1, "target": "coreml", "precision": "float16",
              "model": {"name": "toy", "backbone": "none"}, "requires": ["\(adapter.need)", "head:\(head.rawValue)"],
-             "photo": {"size": \(ToyDesign.side), "resize": "bicubic"}, "golden": "golden.safetensors",
+             "photo": {"size": \(side), "resize": "bicubic"}, "golden": "golden.safetensors",
+             \(finds ? #""finder": {"settings": \#(ToyFinder.settings)},"# : "")
              "head": {"kind": "\(head.rawValue)", "settings": \(values)},
              "graphs": {\(listed.joined(separator: ", "))}, "files": {\(files.joined(separator: ", "))}}
             """

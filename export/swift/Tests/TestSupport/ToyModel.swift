@@ -48,7 +48,14 @@ final class ToyModel: GraphLoader, @unchecked Sendable {
         func floats(_ values: Vector) -> [Float] { values.map { Float($0) } }
         switch name {
         case "trunk":
-            return ["maps": photo!.resized(width: 4, height: 4, by: .box).rgb.map { Float($0) / 255 }]
+            let pictures = ["maps": photo!.resized(width: 4, height: 4, by: .box), "detail": photo!]
+            return pictures.mapValues { $0.rgb.map { Float($0) / 255 } }
+        case "finder_cells":
+            return ToyFinder.cells(of: tensors.values("detail"))
+        case "finder_locate":
+            return ToyFinder.locate(tensors)
+        case "finder_verify":
+            return ToyFinder.verify(tensors)
         case "set_encoder":
             return ["embedding": floats(Matrix(tensors["maps"]!).meanRow)]
         case "film_generator":

@@ -6,6 +6,9 @@ final class Engine {
     let adapter: Adapter
     let head: any Head
     let codec: any ImageCodec
+    /// Nil if the bundle has no finder.
+    let finderGraphs: FinderGraphs?
+    private let viewMaker: ViewMaker?
     /// By the hash of a photo's copy. Neither depends on the task, so adding an object does not repeat them.
     private var embeddings: [String: Tensor] = [:]
     private var trunkOutputs: [String: [String: Tensor]] = [:]
@@ -17,6 +20,10 @@ final class Engine {
         self.codec = codec
         adapter = Adapter(graphs: graphs)
         head = try folder.manifest.makeHead(run: graphs.run)
+        finderGraphs = try folder.manifest.finderPlan().map {
+            FinderGraphs(plan: $0, trunk: { try graphs.named("trunk")(photo: $0) }, run: graphs.run)
+        }
+        viewMaker = finderGraphs.map(ViewMaker.init)
         let values = try folder.manifest.graph("trunk").outputs.reduce(0) { $0 + (elementCount($1.shape) ?? 0) }
         trunkCapacity = cacheBytes / max(1, values * MemoryLayout<Float>.size)
     }
@@ -32,7 +39,12 @@ final class Engine {
         photo.resized(width: folder.manifest.photo.size, height: folder.manifest.photo.size)
     }
 
+    /// For a whole photo, which a bundle that has a finder sees levelled.
     func trunk(_ photo: Photo) throws -> [String: Tensor] {
+        try plainTrunk(finderGraphs == nil ? photo : prepared(photo).levelled)
+    }
+
+    func plainTrunk(_ photo: Photo) throws -> [String: Tensor] {
         try graphs.named("trunk")(photo: prepared(photo))
     }
 
@@ -48,11 +60,14 @@ final class Engine {
         let present = Set(photos.map(\.copy.sha256))
         embeddings = embeddings.filter { present.contains($0.key) }
         trunkOutputs = trunkOutputs.filter { present.contains($0.key) }
+        viewMaker?.keep(only: present)
         guard !objects.isEmpty else { return nil }
 
+        let rows = viewMaker?.rows(of: teachingPhotos(of: profile)) ?? []
         let shown = photos.filter { $0.label >= 0 }.map(\.copy)
         let firstPass = adapter.kind == .absent ? 0 : shown.count
-        let steps = Double(firstPass + photos.count + 1)
+        let headSteps = firstPass + photos.count + 1
+        let steps = Double(headSteps + (viewMaker?.cropCount(of: rows) ?? 0))
         let film = try adapter.film(photos: shown.count) { place in
             let maps = try self.maps(of: shown[place], in: profile)
             progress(Double(place + 1) / steps)
@@ -66,7 +81,8 @@ final class Engine {
         }
         let store = try features(of: profile, film: film) { progress(Double(firstPass + $0) / steps) }
         let state = try head.fit(labels: photos.map(\.label), outputs: store.outputs)
-        return Adaptation(objects: objects, film: film, head: state)
+        let finder = try viewMaker?.state(of: rows) { progress(Double(headSteps + $0 - 1) / steps) }
+        return Adaptation(objects: objects, film: film, head: state, finder: finder?.tensors ?? [:])
     }
 
     /// The classifier's outputs for the photos of `profile.lesson`. `done` is told how many are finished.
@@ -85,8 +101,16 @@ final class Engine {
             guard let film = adaptation.film, film.values.count == elementCount(wanted.shape), film.isPlausible
             else { return false }
         }
+        if finderGraphs != nil, finderState(in: adaptation, nonePhotos: nonePhotos) == nil { return false }
         return !adaptation.objects.isEmpty
             && head.canScore(from: adaptation.head, objects: adaptation.objects.count, nonePhotos: nonePhotos)
+    }
+
+    /// Nil if the bundle has no finder, or the state does not fit it.
+    func finderState(in adaptation: Adaptation, nonePhotos: Int) -> FinderState? {
+        finderGraphs.flatMap {
+            FinderState(adaptation.finder, objects: adaptation.objects.count, nonePhotos: nonePhotos, plan: $0.plan)
+        }
     }
 
     func decode(_ copy: ProfileIndex.Copy, in profile: Profile) throws -> Photo {
@@ -94,6 +118,14 @@ final class Engine {
             throw FewShotError(.damagedProfile, "\(copy.file) in the profile cannot be decoded.")
         }
         return photo
+    }
+
+    private func teachingPhotos(of profile: Profile) -> [ViewMaker.TeachingPhoto] {
+        profile.lesson.photos.map { copy, label in
+            .init(
+                key: copy.sha256, label: label, read: { try self.decode(copy, in: profile) },
+                maps: { try self.maps(of: copy, in: profile) })
+        }
     }
 
     /// Teaching goes through all the photos in turn, so keeping the first that fit beats evicting the oldest.

@@ -2,6 +2,11 @@ import Foundation
 
 /// A bundle's golden vectors: one small task as PyTorch computes it (docs/specifications/formats.md).
 struct Golden {
+    typealias Check = (error: Double, limit: Double)
+
+    /// For what Swift works out by itself, as a difference.
+    static let hostLimit = 0.002
+
     let file: Safetensors
     private let manifest: Manifest
 
@@ -51,6 +56,20 @@ struct Golden {
         return (answers, given)
     }
 
+    /// The head's answers when it is taught the same photos many times over. Nil unless the file has that task.
+    func manyAnswers(run: @escaping HeadKind.RunGraph) throws -> [Answer]? {
+        guard file.items["many.picks"] != nil else { return nil }
+        let picks: [Int32] = try file.array("many.picks", dtype: "I32").values
+        let labels: [Int32] = try file.array("many.labels", dtype: "I32").values
+        let (taught, rows) = (try features("teach"), Set(labels).subtracting([-1]).sorted())
+        guard picks.count == labels.count, picks.allSatisfy({ taught.indices.contains(Int($0)) }), !rows.isEmpty,
+            rows.map(Int.init) == Array(rows.indices)
+        else { throw Malformed("many.labels and many.picks do not fit its photos.") }
+        let head = try manifest.makeHead(run: run)
+        let state = try head.fit(labels: labels.map(Int.init)) { taught[Int(picks[$0])] }
+        return try features("ask").map(head.scorer(for: state))
+    }
+
     /// PyTorch's inputs or outputs for one call of a head's graph.
     private func tensors(_ shapes: HeadKind.Shapes, of graph: HeadKind.Graph, call: Int) throws -> [String: Tensor] {
         var tensors: [String: Tensor] = [:]
@@ -83,12 +102,13 @@ struct Golden {
     func verify(_ engine: Engine) throws -> [String: Double] {
         let ofGraphs = try Golden.reading { try graphErrors(of: engine) }
         let ofHead = try Golden.reading { try headErrors(of: engine) }
-        let errors = ofGraphs.merging(ofHead) { $1 }
-        // The limits of docs/guides/export.md. The last is that of an 8-bit bundle.
-        let tolerance = ["float32": 1e-4, "float16": 1e-2][manifest.precision] ?? 0.15
+        let ofFinder = try Golden.reading { try finderChecks(of: engine) }
+        let errors = ofGraphs.merging(ofHead) { $1 }.merging(ofFinder.mapValues(\.error)) { $1 }
+        let tolerance = Golden.limit(for: manifest.precision)
         func allowed(_ name: String) -> Double {
+            if let check = ofFinder[name] { return check.limit }
             if name == "tuning.losses" { return manifest.precision == "float32" ? 0.01 : 0.1 }
-            return ofHead[name] == nil ? tolerance : 0.002
+            return ofHead[name] == nil ? tolerance : Golden.hostLimit
         }
         if let worst = errors.filter({ $0.value > allowed($0.key) }).max(by: { $0.value < $1.value }) {
             throw FewShotError(
@@ -99,12 +119,21 @@ struct Golden {
         return errors
     }
 
+    /// For a graph's relative error, as in docs/guides/export.md. The last is that of an 8-bit bundle.
+    static func limit(for precision: String) -> Double { ["float32": 1e-4, "float16": 1e-2][precision] ?? 0.15 }
+
+    private func finderChecks(of engine: Engine) throws -> [String: Check] {
+        guard let graphs = engine.finderGraphs else { return [:] }
+        return try GoldenFinding(file: file, graphs: graphs, labels: labels())
+            .checks(precision: manifest.precision, trunkOutputs: manifest.graph("trunk").outputs.map(\.name))
+    }
+
     private func graphErrors(of engine: Engine) throws -> [String: Double] {
         var errors: [String: Double] = [:]
         func compare(_ name: String, _ values: [Float]) throws {
             errors[name] = relativeError(values, from: try file.tensor(name).values)
         }
-        let (teach, labels) = (try file.photos("teach.photos").map(engine.trunk), try labels())
+        let (teach, labels) = (try file.photos("teach.photos").map(engine.plainTrunk), try labels())
         let rows = Set(labels).subtracting([-1]).sorted()
         guard labels.count == teach.count, !rows.isEmpty, rows == Array(rows.indices) else {
             throw Malformed("its labels do not fit its photos.")
@@ -124,7 +153,7 @@ struct Golden {
         }
 
         let film: Tensor? = try adapter.kind == .absent ? nil : file.tensor("film")
-        for (part, maps) in [("teach", teach), ("ask", try file.photos("ask.photos").map(engine.trunk))] {
+        for (part, maps) in [("teach", teach), ("ask", try file.photos("ask.photos").map(engine.plainTrunk))] {
             let features = try maps.map { try engine.features($0, film: film) }
             for name in features[0].keys {
                 try compare("\(part).\(name)", features.flatMap { $0[name]?.values ?? [] })
@@ -145,10 +174,12 @@ struct Golden {
     private func headErrors(of engine: Engine) throws -> [String: Double] {
         let (answers, given) = try self.answers(run: engine.graphs.run)
         var found = given
-        found["answer.scores"] = answers.flatMap(\.scores)
-        found["answer.match"] = answers.flatMap(\.match)
-        let boxes = answers.flatMap(\.boxes)
-        if !boxes.isEmpty || file.items["answer.boxes"] != nil { found["answer.boxes"] = boxes }
+        for case (let task, let answers?) in [("answer", answers), ("many", try manyAnswers(run: engine.graphs.run))] {
+            found["\(task).scores"] = answers.flatMap(\.scores)
+            found["\(task).match"] = answers.flatMap(\.match)
+            let boxes = answers.flatMap(\.boxes)
+            if !boxes.isEmpty || file.items["\(task).boxes"] != nil { found["\(task).boxes"] = boxes }
+        }
         var errors: [String: Double] = [:]
         for (name, values) in found { errors[name] = largestDifference(values, from: try file.tensor(name).values) }
         return errors
@@ -159,15 +190,15 @@ struct Golden {
     }
 }
 
-/// The norm of the difference over the norm of the reference.
-func relativeError(_ values: [Float], from reference: [Float]) -> Double {
+/// The norm of the difference over the norm of the reference, whose root mean square counts as at least `leastSize`.
+func relativeError(_ values: [Float], from reference: [Float], leastSize: Double = 0) -> Double {
     guard values.count == reference.count else { return .infinity }
     var (difference, size) = (0.0, 0.0)
     for (value, expected) in zip(values, reference) {
         difference += Double(value - expected) * Double(value - expected)
         size += Double(expected) * Double(expected)
     }
-    let error = (difference / max(size, 1e-24)).squareRoot()
+    let error = (difference / max(size, leastSize * leastSize * Double(reference.count), 1e-24)).squareRoot()
     return error.isNaN ? .infinity : error
 }
 

@@ -24,7 +24,7 @@ extension Manifest {
                 throw FewShotError(
                     .unsupported, "The bundle is for \(target). Make one with `fsm export --target \(wanted)`.")
             }
-            let abilities: [String] = AdapterKind.allCases.map(\.need) + HeadRegistry.all.map { "head:\($0.name)" }
+            let abilities: [String] = AdapterKind.allCases.map(\.need) + HeadRegistry.names.map { "head:\($0)" }
             if let missing = requires.first(where: { !abilities.contains($0) }) {
                 throw FewShotError(.unsupported, "The bundle needs \(missing), which this version lacks.")
             }
@@ -51,7 +51,7 @@ extension Manifest {
         try checkShapes(of: ["classifier"])
         try checkShapes(of: coreGraphs() + [Tuner.graphName])
         try checkHead()
-        let offers = try offers()
+        let offers = try offers().merging(finderOffers()) { $1 }
         for name in try coreGraphs() {
             if let input = try graph(name).inputs.first(where: { !offers[name, default: []].contains($0) }) {
                 throw Malformed("nothing gives \(name) its input \(input.name) of shape \(input.shape).")
@@ -118,10 +118,10 @@ extension Manifest {
 
 extension Manifest.Graph {
     /// Throws unless the graph has outputs of these names and shapes.
-    fileprivate func checkGives(_ wanted: [String: [Int]]) throws {
+    func checkGives(_ wanted: [String: [Int]], to reader: String = "head") throws {
         for (name, shape) in wanted.sorted(by: { $0.key < $1.key })
         where !outputs.contains(.init(name: name, dtype: "float32", shape: shape)) {
-            throw FewShotError(.damagedBundle, "\(path) has no \(name) of the shape that the head reads.")
+            throw FewShotError(.damagedBundle, "\(path) has no \(name) of the shape that the \(reader) reads.")
         }
     }
 }

@@ -11,6 +11,7 @@ struct Manifest: Decodable, Sendable {
         let inputs: [TensorSpec]
         let outputs: [TensorSpec]
 
+        var inputShapes: HeadKind.Shapes { Dictionary(inputs.map { ($0.name, $0.shape) }) { first, _ in first } }
         var outputShapes: HeadKind.Shapes { Dictionary(outputs.map { ($0.name, $0.shape) }) { first, _ in first } }
 
         /// Of an input or an output. Empty if the graph has none of that name.
@@ -52,6 +53,11 @@ struct Manifest: Decodable, Sendable {
     struct HeadSpec: Decodable, Sendable {
         let kind: String
         let settings: [String: Double]
+        let program: HeadProgram?
+    }
+
+    struct FinderSpec: Decodable, Sendable {
+        let settings: FinderPlan.Settings
     }
 
     static let fileName = "manifest.json"
@@ -63,6 +69,7 @@ struct Manifest: Decodable, Sendable {
     let photo: PhotoSpec
     let graphs: [String: Graph]
     let head: HeadSpec
+    let finder: FinderSpec?
     let golden: String
     let files: [String: File]
 
@@ -71,12 +78,12 @@ struct Manifest: Decodable, Sendable {
         requires.compactMap { need in AdapterKind.allCases.first { $0.need == need } }.first ?? .absent
     }
 
-    /// The graphs that teaching runs. A bundle may have others, which are loaded when they are needed.
+    /// The graphs that teaching and answering run. A bundle may have others, which are loaded when they are needed.
     func coreGraphs() throws -> [String] {
-        try ["trunk"] + adapter.graphs + ["classifier"] + headGraphs().keys.sorted()
+        try ["trunk"] + adapter.graphs + ["classifier"] + headGraphs().keys.sorted() + finderGraphs
     }
 
-    func headKind() throws -> HeadKind { try HeadRegistry.kind(named: head.kind) }
+    func headKind() throws -> HeadKind { try HeadRegistry.kind(of: self) }
 
     /// The graphs that the head runs by itself, as its kind declares them.
     func headGraphs() throws -> [String: HeadKind.Graph] { try headKind().graphs(graph("classifier").outputShapes) }

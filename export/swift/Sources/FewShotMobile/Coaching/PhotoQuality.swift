@@ -15,7 +15,7 @@ public struct PhotoQuality: Sendable {
 
     public init(_ photo: Photo) {
         let small = photo.resized(width: min(photo.width, Self.side), height: min(photo.height, Self.side))
-        brightness = PhotoQuality.brightness(of: small)
+        brightness = small.brightestLevels.max() ?? 0
         sharpness = PhotoQuality.sharpness(of: small)
         thumbnail = small.resized(width: 16, height: 16, by: .box).rgb.map { Double($0) }
     }
@@ -34,36 +34,16 @@ public struct PhotoQuality: Sendable {
     }
 
     /// Whether two photos are so nearly the same that the second teaches nothing.
-    func repeats(_ other: PhotoQuality) -> Bool { difference(from: other) < Thresholds.repeatsBelow }
-
-    private static func brightness(of photo: Photo) -> Int {
-        var counts = [Int](repeating: 0, count: 3 * 256)
-        for (index, level) in photo.rgb.enumerated() { counts[index % 3 * 256 + Int(level)] += 1 }
-        let wanted = 0.98 * Double(photo.width * photo.height)
-        let levels: [Int] = counts.split(every: 256).map { channel in
-            var (level, seen) = (0, channel[0])
-            while Double(seen) < wanted {
-                level += 1
-                seen += channel[level]
-            }
-            return level
-        }
-        return levels.max() ?? 0
-    }
+    @_spi(Demo)
+    public func repeats(_ other: PhotoQuality) -> Bool { difference(from: other) < Thresholds.repeatsBelow }
 
     /// Curvature over slope, in the direction where that is least, since shake blurs one direction only.
     ///
     /// Fourth powers let the strongest edges decide, so a sharp thing on a plain background counts as sharp.
     private static func sharpness(of photo: Photo) -> Double {
-        let (width, height, rgb) = (photo.width, photo.height, photo.rgb)
+        let (width, height) = (photo.width, photo.height)
         guard min(width, height) >= 64 else { return 1 }  // too small to judge
-        let grey: Vector = stride(from: 0, to: rgb.count, by: 3).map { index in
-            // ITU-R BT.601 in 16-bit fixed point.
-            let red: Int = 19_595 * Int(rgb[index])
-            let green: Int = 38_470 * Int(rgb[index + 1])
-            let blue: Int = 7_471 * Int(rgb[index + 2])
-            return Double((red + green + blue + 32_768) >> 16)
-        }
+        let grey: Vector = photo.grey(width: width, height: height).map { Double($0) }
         func ratio(_ grey: UnsafePointer<Double>, across: Int, down: Int) -> Double {
             var (slopes, curvatures) = (0.0, 0.0)
             let (step, margin) = (down * width + across, abs(across))

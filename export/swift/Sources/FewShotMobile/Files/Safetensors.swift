@@ -51,6 +51,20 @@ struct Safetensors {
         return Tensor(shape: shape, values: values)
     }
 
+    /// Those named `prefix` and one of `names`, by that name.
+    func tensors(_ names: [String], prefix: String) throws -> [String: Tensor] {
+        try Dictionary(names.map { ($0, try tensor(prefix + $0)) }) { first, _ in first }
+    }
+
+    /// The values of a tensor of any of the three types.
+    func numbers(_ name: String) throws -> [Float] {
+        switch items[name]?.dtype {
+        case "U8": try (array(name, dtype: "U8").values as [UInt8]).map { Float($0) }
+        case "I32": try (array(name, dtype: "I32").values as [Int32]).map { Float($0) }
+        default: try tensor(name).values
+        }
+    }
+
     func photos(_ name: String) throws -> [Photo] {
         let (shape, bytes): ([Int], [UInt8]) = try array(name, dtype: "U8")
         guard (3...4).contains(shape.count), !bytes.isEmpty else { throw Malformed("\(name) holds no photos.") }

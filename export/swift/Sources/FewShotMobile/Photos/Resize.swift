@@ -1,27 +1,62 @@
 extension Photo {
     /// With `bicubic`, the antialiased filter of docs/specifications/formats.md. Each of its two passes gives Pillow's bytes.
     func resized(width newWidth: Int, height newHeight: Int, by kernel: Kernel = .bicubic) -> Photo {
-        var pixels = rgb
+        let pixels = resample(rgb, channels: 3, width: newWidth, height: newHeight, by: kernel)
+        return Photo(checkedWidth: newWidth, height: newHeight, rgb: pixels)
+    }
+
+    /// A level for each pixel, by ITU-R BT.601 in 16-bit fixed point, after a bilinear resize.
+    func grey(width newWidth: Int, height newHeight: Int) -> [UInt8] {
+        func run(_ source: UnsafePointer<UInt8>, _ target: UnsafeMutablePointer<UInt8>, _ count: Int) {
+            var pixel = 0
+            while pixel < count {
+                let red: Int = 19_595 &* Int(source[3 &* pixel])
+                let green: Int = 38_470 &* Int(source[3 &* pixel &+ 1])
+                let blue: Int = 7_471 &* Int(source[3 &* pixel &+ 2])
+                target[pixel] = UInt8(truncatingIfNeeded: (red &+ green &+ blue &+ 32_768) &>> 16)
+                pixel &+= 1
+            }
+        }
+        var levels = [UInt8](repeating: 0, count: width * height)
+        run(rgb, &levels, width * height)
+        return resample(levels, channels: 1, width: newWidth, height: newHeight, by: .bilinear)
+    }
+
+    /// `values` are of a picture of this size.
+    private func resample(
+        _ values: [UInt8], channels: Int, width newWidth: Int, height newHeight: Int, by kernel: Kernel
+    )
+        -> [UInt8]
+    {
+        var pixels = values
         if newWidth != width {
-            pixels = Filter(kernel, from: width, to: newWidth).apply(to: pixels, lines: height, step: 3)
+            pixels = Filter(kernel, from: width, to: newWidth).apply(to: pixels, lines: height, step: channels)
         }
         if newHeight != height {
-            pixels = Filter(kernel, from: height, to: newHeight).apply(to: pixels, lines: 1, step: newWidth * 3)
+            pixels = Filter(kernel, from: height, to: newHeight).apply(to: pixels, lines: 1, step: newWidth * channels)
         }
-        return Photo(checkedWidth: newWidth, height: newHeight, rgb: pixels)
+        return pixels
     }
 }
 
 enum Kernel {
     /// Keys (1981), equation 15, with a = -0.5.
     case bicubic
+    case bilinear
     case box
 
-    fileprivate var reach: Double { self == .box ? 0.5 : 2 }
+    fileprivate var reach: Double {
+        switch self {
+        case .bicubic: 2
+        case .bilinear: 1
+        case .box: 0.5
+        }
+    }
 
     fileprivate func weight(at offset: Double) -> Double {
         if self == .box { return offset > -0.5 && offset <= 0.5 ? 1 : 0 }
         let x = abs(offset)
+        if self == .bilinear { return max(1 - x, 0) }
         if x < 1 { return (1.5 * x - 2.5) * x * x + 1 }
         let cubic: Double = ((x - 5) * x + 8) * x - 4
         return x < 2 ? -0.5 * cubic : 0

@@ -7,12 +7,15 @@ struct Adaptation: Sendable {
     /// Nil if the bundle has no adapter.
     let film: Tensor?
     let head: [String: Tensor]
+    /// Empty if the bundle has no finder.
+    let finder: [String: Tensor]
 }
 
 /// The adapted state as a cache of the photos (docs/specifications/formats.md).
 extension Profile {
     static let stateName = "state.safetensors"
     private static let headPrefix = "head."
+    private static let finderPrefix = "finder."
 
     /// The objects that have photos, and every photo with its object's row (-1 for none), in the order of teaching.
     var lesson: (objects: [String], photos: [(copy: ProfileIndex.Copy, label: Int)]) {
@@ -42,7 +45,8 @@ extension Profile {
             guard let tensor = try? file.tensor(name) else { return nil }
             head[String(name.dropFirst(Profile.headPrefix.count))] = tensor
         }
-        return Adaptation(objects: state.objects, film: try? file.tensor("film"), head: head)
+        let finder = try? file.tensors(FinderState.tensorNames, prefix: Profile.finderPrefix)
+        return Adaptation(objects: state.objects, film: try? file.tensor("film"), head: head, finder: finder ?? [:])
     }
 
     /// Replaces the state. Nil, for a profile with no objects, only removes it.
@@ -53,6 +57,7 @@ extension Profile {
         var tensors: [String: Tensor] = [:]
         tensors["film"] = adaptation.film
         for (name, tensor) in adaptation.head { tensors[Profile.headPrefix + name] = tensor }
+        for (name, tensor) in adaptation.finder { tensors[Profile.finderPrefix + name] = tensor }
         let data = try Safetensors.encode(tensors)
         let file = entries[Profile.stateName] == nil ? Profile.stateName : "\(newID()).safetensors"
         entries[file] = Zip.Entry(data)

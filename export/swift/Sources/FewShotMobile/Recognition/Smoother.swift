@@ -32,13 +32,20 @@ public struct Smoother: Sendable {
 
     /// - Parameter time: When the frame was taken, in seconds on any clock that does not go back.
     public mutating func update(_ prediction: Prediction, at time: TimeInterval) -> State {
+        var votes = prediction.scores.mapValues { _ in 0.0 }
+        if let label = prediction.label { votes[label] = prediction.scores[label] }
+        return update(votes: votes, at: time)
+    }
+
+    /// `votes` has every object's evidence in this frame, from 0 to 1.
+    @_spi(Demo)
+    public mutating func update(votes: [String: Double], at time: TimeInterval) -> State {
         let elapsed = lastFrame.map { max(0, time - $0) } ?? 0.25
         let step = min(1 - exp(-elapsed / memory), maxStep)
         lastFrame = time
 
         var next: [String: Double] = [:]
-        for (name, score) in prediction.scores {
-            let vote = name == prediction.label ? score : 0
+        for (name, vote) in votes {
             let before = evidence[name] ?? 0
             next[name] = before + step * (vote - before)
         }

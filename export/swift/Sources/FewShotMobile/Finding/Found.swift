@@ -1,0 +1,48 @@
+import Foundation
+
+#if canImport(CoreGraphics)
+    import CoreGraphics
+#endif
+
+/// One instance of a taught object in a scene.
+public struct Found: Equatable, Sendable {
+    public let name: String
+    /// From 0 to 1: how sure it is that this object is at this place.
+    public let match: Double
+    /// In shares of the upright photo, from its top left corner.
+    public let box: CGRect
+}
+
+/// A search for some named objects, in the user's terms: photos in, names and shares of the photo out.
+struct NamedSearch {
+    /// The least short side to which a large photo is reduced. The scan needs less, but a closer look gains from it.
+    private static let frameSide = 720
+
+    let finder: Finder
+    /// Of every taught object, by label.
+    let names: [String]
+    let strictness: Double
+
+    /// A photo as the finder takes it.
+    static func frame(_ photo: Photo) -> Photo {
+        let factor = max(min(photo.width, photo.height) / frameSide, 1)
+        return photo.resized(width: photo.width / factor, height: photo.height / factor, by: .box).levelled
+    }
+
+    func find(in photo: Photo) throws -> [Found] {
+        let photo = NamedSearch.frame(photo)
+        return announced(try finder.find(in: photo), in: photo.frame)
+    }
+
+    /// The hits that reach the strictness.
+    func announced(_ hits: [Hit], in frame: Corners) -> [Found] {
+        hits.filter { sigmoid($0.odds) >= strictness }.map { hit in
+            // At least one pixel across, and inside the photo.
+            let (left, top) = (min(hit.box.left, frame.right - 1), min(hit.box.top, frame.bottom - 1))
+            let box = CGRect(
+                x: left / frame.width, y: top / frame.height, width: max(hit.box.right - left, 1) / frame.width,
+                height: max(hit.box.bottom - top, 1) / frame.height)
+            return Found(name: names[hit.label], match: sigmoid(hit.odds), box: box)
+        }
+    }
+}
