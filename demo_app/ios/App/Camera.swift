@@ -87,8 +87,10 @@ final class Camera: NSObject, AVCaptureVideoDataOutputSampleBufferDelegate, @unc
         session.beginConfiguration()
         session.addInput(input)
         session.addOutput(output)
-        // The whole sensor, which the 16:9 presets crop.
-        if session.canSetSessionPreset(.vga640x480) { session.sessionPreset = .vga640x480 }
+        // The whole sensor, which the 16:9 presets crop. With this preset, frames are of about the screen's size.
+        if session.canSetSessionPreset(.photo) { session.sessionPreset = .photo }
+        output.automaticallyConfiguresOutputBufferDimensions = false
+        output.deliversPreviewSizedOutputBuffers = true
         output.videoSettings = [kCVPixelBufferPixelFormatTypeKey as String: kCVPixelFormatType_32BGRA]
         output.alwaysDiscardsLateVideoFrames = true
         output.setSampleBufferDelegate(self, queue: queue)

@@ -2,23 +2,23 @@ import AVFoundation
 import SwiftUI
 import UIKit
 
-/// The live picture with a box on it. While it is on the screen it hands frames to `onFrame`, one at a time.
+/// The live picture with things outlined on it. While it is on the screen it hands frames to `onFrame`, one at a time.
 @MainActor
 struct CameraView: View {
     private let status: CameraStatus
-    private let box: CGRect?
+    private let boxed: [Seen]
     private let onPause: @MainActor () -> Void
     private let onFrame: @MainActor (Camera.Frame) async -> Void
     @Environment(\.scenePhase) private var scenePhase
     @Environment(\.openURL) private var openURL
 
-    /// `box` is in shares of the frame. `onPause` is called whenever frames stop coming.
+    /// `onPause` is called whenever frames stop coming.
     init(
-        status: CameraStatus, box: CGRect?, onPause: @escaping @MainActor () -> Void,
+        status: CameraStatus, boxed: [Seen], onPause: @escaping @MainActor () -> Void,
         onFrame: @escaping @MainActor (Camera.Frame) async -> Void
     ) {
         self.status = status
-        self.box = box
+        self.boxed = boxed
         self.onPause = onPause
         self.onFrame = onFrame
     }
@@ -40,24 +40,12 @@ struct CameraView: View {
 
     private var picture: some View {
         CameraPreview()
-            .overlay { outline }
+            .overlay { Boxes(boxed: boxed) }
             .aspectRatio(Camera.aspect, contentMode: .fit)
             .clipShape(RoundedRectangle(cornerRadius: 16))
             .accessibilityElement(children: .ignore)
             .accessibilityLabel(t("Camera picture"))
             .accessibilityAddTraits(.isImage)
-    }
-
-    private var outline: some View {
-        GeometryReader { space in
-            if let box {
-                RoundedRectangle(cornerRadius: 8)
-                    .stroke(Color.yellow, lineWidth: 4)
-                    .shadow(color: Color.black, radius: 2)
-                    .frame(width: box.width * space.size.width, height: box.height * space.size.height)
-                    .position(x: box.midX * space.size.width, y: box.midY * space.size.height)
-            }
-        }
     }
 
     private func openSettings() {

@@ -23,7 +23,6 @@ struct FewShotDemoApp: App {
 /// The keys and defaults of the person's settings. They are stored, so the keys never change.
 enum Setting {
     static let strictness = "strictness"
-    /// Lower than for one photo, since several frames must agree before a name is said.
-    static let defaultStrictness = 0.2
+    static let defaultStrictness = Caution.balanced.strictness
     static let muted = "muted"
 }

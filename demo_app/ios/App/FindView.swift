@@ -1,4 +1,5 @@
 import FewShotMobile
+import PhotosUI
 import SwiftUI
 
 @MainActor
@@ -38,15 +39,29 @@ private struct SearchView: View {
 
     var body: some View {
         VStack {
-            CameraView(status: camera, box: search.cue.box) {
+            picture
+            if camera.problem == nil || search.picked.photo != nil { Caption(text: search.caption) }
+            PickButtons(picked: search.picked) { item in
+                await search.pick(strictness: strictness) { await item.photo() }
+            }
+            .buttonStyle(.bordered)
+        }
+        .padding()
+        .task { await search.lead() }
+        .navigationTitle(t("Finding %@", search.name ?? ""))
+        .navigationBarTitleDisplayMode(.inline)
+    }
+
+    @ViewBuilder
+    private var picture: some View {
+        if let photo = search.picked.photo {
+            StillPicture(photo: photo, label: t("The photo that you picked"), boxed: search.boxed)
+        } else {
+            CameraView(status: camera, boxed: search.boxed) {
                 search.pause()
             } onFrame: { frame in
                 await search.see(frame.photo, at: frame.time, strictness: strictness)
             }
-            if camera.problem == nil { Caption(text: search.cue.text) }
         }
-        .padding()
-        .navigationTitle(t("Finding %@", search.name ?? ""))
-        .navigationBarTitleDisplayMode(.inline)
     }
 }

@@ -45,7 +45,9 @@ struct Caption: View {
         Text(text)
             .font(.title.bold())
             .multilineTextAlignment(.center)
-            .frame(maxWidth: .infinity, minHeight: 80)
+            // A long sentence shrinks, and the picture above it keeps its place.
+            .minimumScaleFactor(0.5)
+            .frame(maxWidth: .infinity, minHeight: 80, maxHeight: 140)
     }
 }
 

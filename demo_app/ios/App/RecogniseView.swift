@@ -1,4 +1,5 @@
 import FewShotMobile
+import PhotosUI
 import SwiftUI
 
 @MainActor
@@ -24,16 +25,8 @@ struct RecogniseView: View {
 
     private var live: some View {
         VStack {
-            CameraView(status: camera, box: watch.box) {
-                watch.pause()
-            } onFrame: { frame in
-                await watch.see(frame.photo, at: frame.time, strictness: strictness)
-            }
-            VStack {
-                Caption(text: watch.caption)
-                Text(watch.sureness ?? " ").foregroundStyle(.secondary)
-            }
-            .accessibilityElement(children: .combine)
+            picture
+            whichName(on: Caption(text: watch.caption))
             tools.buttonStyle(.bordered).disabled(library.progress != nil)
         }
         .padding()
@@ -55,10 +48,38 @@ struct RecogniseView: View {
     }
 
     @ViewBuilder
+    private var picture: some View {
+        if let photo = watch.picked.photo {
+            StillPicture(photo: photo, label: t("The photo that you picked"), boxed: watch.boxed)
+        } else {
+            CameraView(status: camera, boxed: watch.boxed) {
+                watch.pause()
+            } onFrame: { frame in
+                await watch.see(frame.photo, at: frame.time, strictness: strictness)
+            }
+        }
+    }
+
+    /// On a view of its own, since the other dialog follows it at once.
+    private func whichName(on caption: Caption) -> some View {
+        caption.confirmationDialog(
+            t("Which was wrong?"), isPresented: $watch.choices.isPresent, titleVisibility: .visible,
+            presenting: watch.choices
+        ) { choices in
+            ForEach(Array(choices.enumerated()), id: \.offset) { each in
+                Button(each.element.title) { Task { watch.choose(each.element) } }
+            }
+        }
+    }
+
+    @ViewBuilder
     private var tools: some View {
         if watch.aimedAt == nil {
             Press(t("That's wrong"), symbol: "hand.thumbsdown") { watch.disputeAnswer() }
                 .accessibilityHint(t("Teaches the view behind the last answer as the right thing."))
+            PickButtons(picked: watch.picked) { item in
+                await watch.picked.open(strictness: strictness) { await item.photo() }
+            }
         } else {
             Press(t("Add this view"), symbol: "camera") { await watch.addView() }
             Press(t("Cancel"), symbol: "xmark") { watch.restart() }

@@ -42,6 +42,8 @@ struct RootView: View {
         switch library.phase {
         case .opening:
             ProgressView(t("Getting ready")).frame(maxHeight: .infinity)
+        case .relearning:
+            Notice(title: Relearning.title, detail: Relearning.explanation) { EmptyView() }
         case .ready:
             tabs
         case .damaged:

@@ -18,11 +18,19 @@ struct TeachView: View {
     }
 
     var body: some View {
+        if lesson.checking.isUnderWay {
+            CheckView(checking: lesson.checking, camera: camera).disabled(library.progress != nil)
+        } else {
+            form
+        }
+    }
+
+    private var form: some View {
         ScrollView {
             VStack(spacing: 12) {
                 if library.objects.isEmpty { SafetyWarning() }
                 naming
-                CameraView(status: camera, box: nil) {
+                CameraView(status: camera, boxed: []) {
                     lesson.pause()
                 } onFrame: { frame in
                     await lesson.see(frame.photo, at: frame.time)
@@ -95,6 +103,12 @@ struct TeachView: View {
             .buttonStyle(.borderedProminent)
             .disabled(!lesson.canTeach)
             Text(lesson.remarks.joined(separator: "\n")).foregroundStyle(.secondary)
+            if let outcome = lesson.checking.outcome { Text(outcome) }
+            if lesson.canCheck {
+                Press(t("Check it from further away"), symbol: "scope") { lesson.startCheck() }
+                    .buttonStyle(.bordered)
+                    .disabled(lesson.isReading)
+            }
             if lesson.photoCount > 0 {
                 Press(t("Discard these photos"), role: .destructive) { isDiscarding = true }
                     .frame(minHeight: 44)
@@ -110,9 +124,6 @@ struct TeachView: View {
     }
 
     private func add(_ items: [PhotosPickerItem]) async {
-        await lesson.add(count: items.count) { place in
-            let data = try? await items[place].loadTransferable(type: Data.self)
-            return try? await Task.detached { try Photo(data: data ?? Data()) }.value
-        }
+        await lesson.add(count: items.count) { await items[$0].photo() }
     }
 }

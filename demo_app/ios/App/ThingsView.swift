@@ -67,8 +67,10 @@ struct ThingsView: View {
     private var settings: some View {
         Section(t("Settings")) {
             Toggle(t("Mute speech and tones"), isOn: $isMuted)
-            Stepper(t("Strictness %@", percent(strictness)), value: $strictness, in: 0.1...0.9, step: 0.1)
-                .accessibilityHint(t("Higher names fewer strangers, and misses your things more often."))
+            Picker(t("Strictness"), selection: $strictness.caution) {
+                ForEach(Caution.allCases, id: \.self) { caution in Text(caution.text).tag(caution) }
+            }
+            .accessibilityHint(t("Careful names fewer strangers, and misses your things more often."))
             Text(t("The app follows the phone's language. A model translated its Spanish."))
             if let credits = CreditsView.bundled {
                 NavigationLink(t("Credits")) { CreditsView(text: credits) }

@@ -9,8 +9,8 @@ final class CameraStatus {
 
         var text: String {
             switch self {
-            case .denied: t("The camera is off for this app. You can still teach from your photos.")
-            case .unavailable: t("There is no camera. You can still teach from your photos.")
+            case .denied: t("The camera is off for this app. You can still use your photos.")
+            case .unavailable: t("There is no camera. You can still use your photos.")
             case .frozen: t("The camera has frozen, so I can't see anything for now.")
             }
         }

@@ -50,14 +50,19 @@ struct Pulse: Equatable, Sendable {
 /// Decides when a hint that is worked out for every frame is worth saying.
 struct Pacer {
     /// The seconds for which a hint must hold before it is said.
-    var settle = 0.5
+    let settle: TimeInterval
     /// The least seconds between two sayings, so that one is not cut off by the next.
-    var gap = 1.5
+    private let gap = 1.5
     /// The seconds after which a hint that still holds is said again.
-    var repeatAfter = 5.0
+    private let repeatAfter: TimeInterval
 
     private var current: (text: String?, since: TimeInterval) = (nil, 0)
     private var said: (text: String?, at: TimeInterval) = (nil, -.infinity)
+
+    init(settle: TimeInterval = 0.5, repeatAfter: TimeInterval = 5) {
+        self.settle = settle
+        self.repeatAfter = repeatAfter
+    }
 
     mutating func due(_ text: String?, at time: TimeInterval) -> String? {
         if text != current.text { current = (text, time) }

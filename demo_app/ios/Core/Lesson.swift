@@ -11,6 +11,7 @@ final class Lesson {
     /// A recording with fewer is worth making again.
     static let framesNeeded = 4
 
+    let checking: Checking
     /// Whether the photos show none of the person's things.
     var showsNone = false
     /// What the name sounds like, while the person is asked whether to use it.
@@ -24,6 +25,8 @@ final class Lesson {
     /// The news of the last step, and the advice on the object that was taught last.
     private(set) var remarks: [String] = []
     private var typed = ""
+    /// The id of the thing that was taught last.
+    private var taughtID: String?
 
     private let library: Library
     /// The thing that had the name when it was typed.
@@ -32,7 +35,10 @@ final class Lesson {
     @ObservationIgnored private var picker = FramePicker()
     @ObservationIgnored private var pacer = Pacer()
 
-    init(library: Library) { self.library = library }
+    init(library: Library) {
+        self.library = library
+        checking = Checking(library: library)
+    }
 
     /// It follows a thing that is renamed meanwhile.
     var name: String {
@@ -48,6 +54,14 @@ final class Lesson {
 
     var photoCount: Int { takes.joined().count }
     var canTeach: Bool { photoCount > 0 && !isRecording && !isReading && library.progress == nil }
+    /// Whether the thing that was taught last still waits for its check.
+    var canCheck: Bool { checking.outcome == nil && library.objects.contains { $0.id == taughtID } }
+
+    func startCheck() {
+        guard let taughtID else { return }
+        pause()
+        checking.start(thing: taughtID)
+    }
 
     func see(_ photo: Photo, at time: TimeInterval) async {
         let look = await Task.detached { Look(photo) }.value
@@ -120,7 +134,8 @@ final class Lesson {
 
     func startOver() {
         clear()
-        (name, showsNone, isReading, latest) = ("", false, false, nil)
+        checking.stop()
+        (name, showsNone, isReading, latest, taughtID) = ("", false, false, nil, nil)
     }
 
     /// What the return key in the name does.
@@ -145,11 +160,16 @@ final class Lesson {
         startOver()
         remarks = [library.lastChange?.news].compactMap { $0 }
         guard let object else { return }
+        let thing = library.objects.first { $0.name == object }
+        taughtID = thing?.id
+        // Each saying may cut off the news that teaching is done, so it says that again.
+        func sayRemarks() {
+            library.feedback.say((remarks + [t("Now check it from further away.")]).joined(separator: " "))
+        }
+        sayRemarks()
         let advice = await library.review(object)
-        let photos = library.objects.first { $0.name == object }?.photos ?? []
-        remarks += advice.map { $0.inWords(among: photos) }
-        // This may cut off the news that teaching is done, so it says that again.
-        if !advice.isEmpty { library.feedback.say(remarks.joined(separator: " ")) }
+        remarks += advice.map { $0.inWords(among: thing?.photos ?? []) }
+        if !advice.isEmpty { sayRemarks() }
     }
 
     /// Adds the photos to the thing that the name sounded like.

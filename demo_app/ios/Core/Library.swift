@@ -1,4 +1,4 @@
-import FewShotMobile
+@_spi(Demo) import FewShotMobile
 import Foundation
 import Observation
 
@@ -8,6 +8,8 @@ import Observation
 final class Library {
     enum Phase: Equatable {
         case opening
+        /// The model has changed. The file stays as it is until every photo has been learned again.
+        case relearning
         case ready
         /// The profile is damaged, and stays untouched until the person chooses what to do.
         case damaged
@@ -31,6 +33,8 @@ final class Library {
     private(set) var recognizer: Recognizer?
     private(set) var objects: [Profile.Object] = []
     private(set) var nonePhotos: [Profile.StoredPhoto] = []
+    /// Changes whenever what the recogniser knows may have.
+    @ObservationIgnored private(set) var edition = 0
     /// Of the change that is under way, if any.
     private(set) var progress: Double?
     var lastChange: Change?
@@ -70,14 +74,9 @@ final class Library {
         deletions = await Task.detached { bin.read() }.value
         do {
             recognizer = try await opener()
-            if FileManager.default.fileExists(atPath: file.path) {
-                try await perform { recognizer, progress in
-                    try await recognizer.load(Profile(contentsOf: file), progress: progress)
-                    // Keeps the state if a new model had to relearn it. Failing costs only that time again.
-                    try? await recognizer.save(to: file)
-                }
-            }
+            if FileManager.default.fileExists(atPath: file.path) { try await loadFile() }
             await refresh()
+            if phase == .relearning { feedback.say(t("Your things are ready.")) }
             phase = .ready
         } catch is CancellationError {
             phase = .failed(t("Learning your things was cancelled."))
@@ -88,6 +87,23 @@ final class Library {
             phase = .failed(message(of: error))
         }
         if case .failed(let reason) = phase { feedback.say(reason) }
+    }
+
+    private func loadFile() async throws {
+        let file = file
+        let profile = try await Task.detached { try Profile(contentsOf: file) }.value
+        if await recognizer?.mustLearn(profile) == true {
+            phase = .relearning
+            feedback.say(Relearning.explanation)
+        }
+        var relearning = Relearning(start: Date())
+        try await perform { recognizer, progress in
+            try await recognizer.load(profile, progress: progress)
+            // Keeps the state if a new model had to relearn it. Failing costs only that time again.
+            try? await recognizer.save(to: file)
+        } onProgress: { share in
+            if let news = relearning.news(of: share, at: Date()) { feedback.say(news) }
+        }
     }
 
     /// Goes on from a damaged profile, with or without what is left of it. The damaged file is kept beside the new one.
@@ -210,6 +226,7 @@ final class Library {
                 return old
             }
         } catch {
+            edition += 1
             report(error)
             return nil
         }
@@ -228,7 +245,9 @@ final class Library {
     // MARK: Long work
 
     /// Runs one piece of work at a time, off the main thread and where `cancel()` can reach it, and shows its progress.
-    func perform<Value: Sendable>(_ work: @escaping Work<Value>) async throws -> Value {
+    func perform<Value: Sendable>(_ work: @escaping Work<Value>, onProgress: (Double) -> Void = { _ in }) async throws
+        -> Value
+    {
         guard let recognizer, progress == nil else { throw Refusal.busy }
         let (shares, report) = AsyncStream.makeStream(of: Double.self, bufferingPolicy: .bufferingNewest(1))
         let task = Task.detached { () async throws -> Value in
@@ -237,7 +256,10 @@ final class Library {
         }
         (cancelWork, progress) = ({ task.cancel() }, 0)
         defer { (cancelWork, progress) = (nil, nil) }
-        for await share in shares { progress = share }
+        for await share in shares {
+            progress = share
+            onProgress(share)
+        }
         return try await task.value
     }
 
@@ -255,5 +277,6 @@ final class Library {
         guard let profile = await recognizer?.profile else { return }
         objects = profile.objects.sorted { $0.name.localizedStandardCompare($1.name) == .orderedAscending }
         nonePhotos = profile.nonePhotos
+        edition += 1
     }
 }

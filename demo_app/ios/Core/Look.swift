@@ -39,6 +39,14 @@ struct Look: Sendable {
         return quality.isBlurred ? t("%@, blurred", colours) : colours
     }
 
+    /// The mean red, green and blue over the middle half of each side.
+    var tint: [Double] {
+        let middle = cells { $0 < 0.5 }
+        return (0..<3).map { channel in
+            Double(middle.reduce(0) { $0 + Int(thumbnail.rgb[3 * $1 + channel]) }) / Double(middle.count)
+        }
+    }
+
     /// The most that a cell departs from the line through its neighbours. Light that fades evenly has none.
     private var relief: Int {
         let (width, height, levels) = (thumbnail.width, thumbnail.height, thumbnail.rgb.map { Int($0) })
@@ -52,13 +60,18 @@ struct Look: Sendable {
         return most
     }
 
-    /// Of the cells whose distance from the middle, from 0 to 1, passes a test.
-    private func colour(where isWanted: (Double) -> Bool) -> String {
+    /// Those whose distance from the middle, from 0 to 1, passes a test, or the first if there are none.
+    private func cells(where isWanted: (Double) -> Bool) -> [Int] {
         let (width, height) = (thumbnail.width, thumbnail.height)
         func offset(_ place: Int, _ count: Int) -> Double { abs(Double(2 * place + 1) / Double(count) - 1) }
         let cells = (0..<width * height).filter { isWanted(max(offset($0 % width, width), offset($0 / width, height))) }
+        return cells.isEmpty ? [0] : cells
+    }
+
+    private func colour(where isWanted: (Double) -> Bool) -> String {
+        let chosen = cells(where: isWanted)
         func median(_ channel: Int) -> Double {
-            let levels = (cells.isEmpty ? [0] : cells).map { thumbnail.rgb[3 * $0 + channel] }.sorted()
+            let levels = chosen.map { thumbnail.rgb[3 * $0 + channel] }.sorted()
             return Double(levels[levels.count / 2])
         }
         return colourName(red: median(0), green: median(1), blue: median(2))

@@ -2,105 +2,89 @@ import FewShotMobile
 import Foundation
 import Observation
 
-#if canImport(CoreGraphics)
-    import CoreGraphics
-#endif
-
-/// The answer last said, which the person has called wrong.
-struct Dispute {
-    let said: Smoother.State
-    /// A frame that gave the answer. Every empty view gives "none", so no frame can stand for that one.
-    let photo: Photo?
-
-    var question: String {
-        switch said {
-        case .object(let name): t("I said “%@”. Choose what it was, and I will learn from that view.", name)
-        case .noneOfThese: t("I said “%@”. Choose what I missed, then point the camera at it again.", noneOfYourThings)
-        case .looking: t("I have not answered yet. Choose a thing, then point the camera at it.")
-        }
-    }
-}
-
-/// The recognising screen: it names what the camera sees, once for each change.
+/// The recognising screen: it says all the things that the camera sees, once for each change.
 @MainActor
 @Observable
 final class Watch {
-    /// A frame that matches less well than this share of the witness shows the thing leaving the view.
-    private static let fading = 0.8
-    /// After this long a weaker frame replaces the witness anyway, since the camera may be on something else.
-    private static let witnessSeconds = 2.0
-
-    private(set) var state = Smoother.State.looking
-    /// Of the named object, in shares of the frame. Always nil under a model that gives no box.
-    private(set) var box: CGRect?
-    private(set) var confidence: Double?
-    private(set) var failure: String?
+    let picked: PickedPhoto
+    /// Held while the person chooses which of several names was wrong. The last is for a thing that was missed.
+    var choices: [Dispute]?
     /// Held while the person chooses the right object.
     var dispute: Dispute?
+    private var live: (summary: Summary, boxed: [Seen])?
+    private var failure: String?
     /// The id of the thing that the person has been asked to point at.
     private var aim: String?
 
     private let library: Library
-    @ObservationIgnored private var smoother = Smoother()
+    @ObservationIgnored private var looker: Looker?
+    @ObservationIgnored private var commentary = Commentary()
     @ObservationIgnored private var latest: Photo?
-    @ObservationIgnored private var said = Smoother.State.looking
-    /// A recent frame that gave the name last said. The camera has often moved on by the time that is disputed.
-    @ObservationIgnored private var witness: (name: String, match: Double, time: TimeInterval, photo: Photo)?
+    /// By name.
+    @ObservationIgnored private var witnesses: [String: Witness] = [:]
 
-    init(library: Library) { self.library = library }
+    init(library: Library) {
+        self.library = library
+        picked = PickedPhoto(library: library) { Summary($0).text(isPicked: true) }
+    }
 
     var aimedAt: Profile.Object? { library.objects.first { $0.id == aim } }
 
     var caption: String {
         if let aimedAt { return t("Point the camera at %@, then choose Add this view.", aimedAt.name) }
-        if let failure { return failure }
-        switch state {
-        case .looking: return t("Looking…")
-        case .object(let name): return name
-        case .noneOfThese: return noneOfYourThings
-        }
+        return picked.caption ?? failure ?? live?.summary.text() ?? t("Looking…")
     }
 
-    var sureness: String? { confidence.map { t("%@ sure", percent($0)) } }
+    /// Every instance of the things that it names.
+    var boxed: [Seen] {
+        guard picked.photo != nil else { return live?.boxed ?? [] }
+        return picked.sight.map { Summary($0).boxed(among: $0.seen) } ?? []
+    }
 
-    func sayAgain() { library.feedback.say([caption, sureness].compactMap { $0 }.joined(separator: ", ")) }
+    /// Whether frames are to be answered.
+    private var isWatching: Bool { dispute == nil && choices == nil && aimedAt == nil && picked.photo == nil }
+
+    func sayAgain() { library.feedback.say(caption) }
 
     /// Forgets what the camera has shown, as when it has stopped.
     func pause() {
-        (smoother, latest, said, witness) = (Smoother(), nil, .looking, nil)
-        (state, box, confidence, failure) = (.looking, nil, nil, nil)
+        (looker, commentary, latest, witnesses) = (nil, Commentary(), nil, [:])
+        (live, failure) = (nil, nil)
     }
 
     func restart() {
         pause()
-        (dispute, aim) = (nil, nil)
+        picked.close()
+        (choices, dispute, aim) = (nil, nil, nil)
     }
 
     func see(_ photo: Photo, at time: TimeInterval, strictness: Double) async {
-        latest = photo
-        guard dispute == nil, aimedAt == nil, let recognizer = library.recognizer else { return }
-        do {
-            let prediction = try await recognizer.predict(photo, strictness: strictness)
-            guard dispute == nil else { return }
-            show(prediction, of: photo, at: time)
-        } catch is CancellationError {
-            return
-        } catch {
-            guard failure != message(of: error) else { return }
+        if looker?.isCurrent(in: library, strictness: strictness) != true {
             pause()
-            failure = message(of: error)
-            return sayAgain()
+            looker = Looker(library, strictness: strictness)
         }
-        guard state != .looking, state != said else { return }
-        said = state
-        if confidence != nil { library.feedback.play(.recognised) }
-        sayAgain()
+        latest = photo
+        guard isWatching, let asked = looker else { return }
+        do {
+            let sight = try await asked.see(photo, at: time).sight
+            if asked === looker, isWatching { show(sight, of: photo, at: time) }
+        } catch {
+            guard asked === looker, !(error is CancellationError), failure != message(of: error) else { return }
+            (commentary, witnesses, live, failure) = (Commentary(), [:], nil, message(of: error))
+            sayAgain()
+        }
     }
 
     func disputeAnswer() {
-        let next = Dispute(said: said, photo: witness.flatMap { said == .object($0.name) ? $0.photo : nil })
-        dispute = next
-        library.feedback.sayAloud(next.question)
+        let all = disputes()
+        guard all.count > 1 else { return choose(all[0]) }
+        choices = all
+        library.feedback.sayAloud(t("I named several things. Choose the name that was wrong."))
+    }
+
+    func choose(_ chosen: Dispute) {
+        (choices, dispute) = (nil, chosen)
+        library.feedback.sayAloud(chosen.question)
     }
 
     /// Teaches the disputed view as `thing`, or as "none of these" for nil. With no such view it asks for one.
@@ -120,6 +104,20 @@ final class Watch {
         if await teach(latest, as: aimedAt) { restart() }
     }
 
+    /// One for each name last said, and with several, one more for what was missed.
+    private func disputes() -> [Dispute] {
+        let photo = picked.photo
+        let summary = photo == nil ? commentary.said?.summary : picked.sight.map { Summary($0) }
+        guard let summary else { return [Dispute(said: nil)] }
+        let words = summary.text(isPicked: photo != nil)
+        guard !summary.things.isEmpty else { return [Dispute(said: words, photo: photo)] }
+        let named: [Dispute] = summary.things.compactMap { thing in
+            let witness = photo.map { Witness(seen: thing.seen, photo: $0) } ?? witnesses[thing.seen.name]
+            return witness?.dispute(closeUp: library.recognizer?.canFind == true)
+        }
+        return named.count == 1 ? named : named + [Dispute(said: words)]
+    }
+
     private func teach(_ photo: Photo, as thing: Profile.Object?) async -> Bool {
         let look = await Task.detached { Look(photo) }.value
         if look.showsNothing(isNone: thing == nil) {
@@ -132,18 +130,21 @@ final class Watch {
         return isTaught
     }
 
-    private func show(_ prediction: Prediction, of photo: Photo, at time: TimeInterval) {
-        (state, failure) = (smoother.update(prediction, at: time), nil)
-        guard case .object(let name) = state, let sighting = prediction.objects[name] else {
-            return (box, confidence) = (nil, nil)
+    private func show(_ sight: Sight, of photo: Photo, at time: TimeInterval) {
+        let (summary, isNews) = commentary.update(sight, at: time)
+        (live, failure) = (summary.map { ($0, $0.boxed(among: sight.seen)) }, nil)
+
+        let shown = summary?.things.map(\.seen.name) ?? []
+        for name in shown {
+            guard let best = sight.seen.first(where: { $0.name == name }) else { continue }
+            let offered = Witness(seen: best, photo: photo, time: time)
+            if witnesses[name]?.outweighs(offered) != true { witnesses[name] = offered }
         }
-        (box, confidence) = (sighting.box, sighting.match * (prediction.scores[name] ?? 0))
-        guard prediction.label == name else { return }
-        if let held = witness, held.name == name, sighting.match < Watch.fading * held.match,
-            time - held.time < Watch.witnessSeconds
-        {
-            return
-        }
-        witness = (name, sighting.match, time, photo)
+        let said = commentary.said?.summary.things.map(\.seen.name) ?? []
+        witnesses = witnesses.filter { shown.contains($0.key) || said.contains($0.key) }
+
+        guard isNews, let summary else { return }
+        if summary.things.contains(where: \.seen.isSure) { library.feedback.play(.recognised) }
+        sayAgain()
     }
 }

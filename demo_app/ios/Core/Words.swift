@@ -22,7 +22,14 @@ func sentences(_ parts: String?...) -> String { parts.compactMap { $0 }.joined(s
 /// "1, 2 and 8 more", so that a message stays short however many there are.
 func shortList(_ numbers: [Int]) -> String {
     guard numbers.count > 3 else { return numbers.map(String.init).joined(separator: ", ") }
-    return t("%@, %@ and %@ more", "\(numbers[0])", "\(numbers[1])", "\(numbers.count - 2)")
+    return shortList(names: numbers.map(String.init))
+}
+
+/// "keys, mug and pen", or "keys, mug and 3 more".
+func shortList(names: [String]) -> String {
+    guard names.count <= 3 else { return t("%@, %@ and %@ more", names[0], names[1], "\(names.count - 2)") }
+    guard names.count > 1, let last = names.last else { return names.joined() }
+    return t("%@ and %@", names.dropLast().joined(separator: ", "), last)
 }
 
 func moment(_ date: Date) -> String { DateFormatter.localizedString(from: date, dateStyle: .long, timeStyle: .short) }

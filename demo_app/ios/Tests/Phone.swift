@@ -9,7 +9,9 @@ import XCTest
 final class Phone: Feedback {
     let desk: Desk
     var said: [String] = []
-    private var seconds = 0.0
+    var strictness = 0.5
+    var framesASecond = 4.0
+    private(set) var seconds = 0.0
     var pulses: [Pulse] = []
     private(set) var screens: Screens!
 
@@ -37,10 +39,27 @@ final class Phone: Feedback {
 
     /// Shows each photo to the recognising screen for some frames, at four a second.
     func watch(_ photos: Photo..., frames: Int = 12) async {
+        await film(photos, frames: frames) { await screens.watch.see($0, at: $1, strictness: strictness) }
+    }
+
+    /// The same for the finding screen, whose words and tones get their turn after each frame.
+    func show(_ search: Search, _ photos: Photo..., frames: Int = 12) async {
+        await film(photos, frames: frames) {
+            await search.see($0, at: $1, strictness: strictness)
+            search.lead(at: $1)
+        }
+    }
+
+    /// The same for the check that ends teaching.
+    func check(_ photos: Photo..., frames: Int) async {
+        await film(photos, frames: frames) { await screens.lesson.checking.see($0, at: $1, strictness: strictness) }
+    }
+
+    private func film(_ photos: [Photo], frames: Int, _ see: @MainActor (Photo, TimeInterval) async -> Void) async {
         for photo in photos {
             for _ in 0..<frames {
-                seconds += 0.25
-                await screens.watch.see(photo, at: seconds, strictness: 0.5)
+                seconds += 1 / framesASecond
+                await see(photo, seconds)
             }
         }
     }

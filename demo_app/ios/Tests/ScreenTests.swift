@@ -73,7 +73,7 @@ final class ScreenTests: XCTestCase {
         lesson.name = "cup"
         await lesson.teach()
         expect(lesson.remarks.dropFirst(), ["Photo 2 is dark. Take it again in more light."])
-        expect(phone.said.last, lesson.remarks.joined(separator: " "))
+        expect(phone.said.last, lesson.remarks.joined(separator: " ") + " Now check it from further away.")
     }
 
     @MainActor func testWatchingSaysEachChangeOnceAndLearnsFromACorrection() async throws {
@@ -81,9 +81,8 @@ final class ScreenTests: XCTestCase {
         let watch = Watch(library: phone.library)
         let frames = [Paint.red, .nothing, .blue].flatMap { Array(repeating: $0.photo(90), count: 12) }
         for (frame, photo) in frames.enumerated() { await watch.see(photo, at: Double(frame) / 4, strictness: 0.5) }
-        expect(phone.said.map { $0.split(separator: ",")[0] }, ["red", "None of your things", "blue"])
-        XCTAssert(phone.said[2].hasSuffix("% sure"))
-        XCTAssertNotNil(watch.box)
+        expect(phone.said, ["red in the middle.", "None of your things", "blue in the middle."])
+        XCTAssertNotNil(watch.boxed.first?.box)
 
         watch.disputeAnswer()
         await watch.correct(try XCTUnwrap(watch.dispute), to: nil)
@@ -96,12 +95,14 @@ final class ScreenTests: XCTestCase {
         let search = Search(thing: try phone.thing("red").id, library: phone.library)
         let views = [Paint.blue.photo(), Paint.red.photo(x: 0.25), Paint.red.photo(size: 0.9)]
         var pulses: [[Pulse]] = []
-        for (view, photo) in views.enumerated() {
-            for frame in 0..<12 { await search.see(photo, at: Double(12 * view + frame) / 4, strictness: 0.5) }
+        for photo in views {
+            await phone.show(search, photo)
             pulses.append(phone.pulses)
             phone.pulses = []
         }
-        expect(phone.said, ["Not in view. Sweep slowly.", "Move left.", "Right in front of you."])
+        expect(
+            phone.said,
+            ["Looking. Sweep slowly.", "Not in view. Sweep slowly.", "To the left.", "Right in front of you."])
         expect(pulses[0], [])
         let (aside, ahead) = (try XCTUnwrap(pulses[1].last), try XCTUnwrap(pulses[2].last))
         XCTAssert(aside.pan < -0.3 && abs(ahead.pan) < 0.1)
@@ -138,18 +139,17 @@ final class ScreenTests: XCTestCase {
         let phone = try await Phone(for: self, design: ToyDesign(adapter: .absent, head: .linear))
         let watch = Watch(library: phone.library)
         for frame in 0..<4 { await watch.see(Paint.red.photo(90), at: Double(frame) / 4, strictness: 0.5) }
-        expect(phone.said.map { $0.split(separator: ",")[0] }, ["red"])
+        expect(phone.said, ["red."])
         expect(phone.pulses, [.recognised])
-        XCTAssert(watch.box == nil && watch.confidence != nil)
+        expect(watch.boxed.map(\.box), [nil])
 
         (phone.said, phone.pulses) = ([], [])
         let search = Search(thing: try phone.thing("red").id, library: phone.library)
-        let frames = [Paint.blue, .red, .blue].flatMap { Array(repeating: $0.photo(x: 0.25), count: 12) }
-        for (frame, photo) in frames.enumerated() {
-            await search.see(photo, at: Double(frame) / 4, strictness: 0.5)
-            XCTAssertNil(search.cue.box)
+        for paint in [Paint.blue, .red, .blue] {
+            await phone.show(search, paint.photo(x: 0.25))
+            expect(search.boxed, [])
         }
-        expect(phone.said, ["Not in view. Sweep slowly.", "In view.", "Not in view. Sweep slowly."])
+        expect(phone.said.dropFirst(), ["Not in view. Sweep slowly.", "In view.", "Not in view. Sweep slowly."])
         XCTAssert(phone.pulses.count > 2 && phone.pulses.allSatisfy { $0.pan == 0 })
 
         let race = Race(library: phone.library)

@@ -134,8 +134,8 @@ final class WrongPictureTests: XCTestCase {
 
         let search = Search(thing: try phone.thing("red").id, library: phone.library)
         for frame in 0..<8 { await search.see(Paint.red.photo(x: 0.25), at: Double(frame) / 4, strictness: 0.5) }
-        expect(search.cue.text, "Move left.")
+        expect(search.cue.text, "To the left.")
         search.pause()
-        expect(search.cue, Guide.Cue(text: "Sweep slowly."))
+        expect(search.cue, Cue(state: .looking))
     }
 }
