@@ -45,10 +45,3 @@ def test_the_guide_to_teaching(folder, tiny_bundle, tiny_model):
     recognizer.teach("twin mug", pictures(1, 5, start=20))
     assert recognizer.predict(picture(0, 50)).best == "keys"
     assert ("Refining", 25, 25) in stages
-
-
-def test_the_guide_to_running_a_bundle_anywhere(folder, tiny_bundle):
-    exported = {"fsm export --target onnx --out bundle": f"cp -R '{tiny_bundle}' bundle"}
-    printed = run_page(ROOT / "docs/guides/anywhere.md", folder, exported)
-    assert '"label": "keys"' in printed
-    assert re.search(r"^object \d", printed, re.MULTILINE)

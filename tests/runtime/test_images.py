@@ -95,10 +95,9 @@ def test_the_grey_card_of_an_hdr_picture_becomes_middle_grey(transfer, signal):
 def test_the_resize_is_the_one_that_the_guide_spells_out(shape):
     (spelt_out,) = (sample for sample in samples(ROOT / "docs/guides/anywhere.md") if "def resize" in sample.code)
     noise = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
-    golden = {"teach.photos": [noise], "first.photo": prepare(Image.fromarray(noise), 96)[None]}
-    exec(
-        spelt_out.code, {"np": np, "manifest": {"photo": {"size": 96}}, "golden": golden}
-    )  # It asserts that they agree.
+    port = {"np": np}
+    exec(spelt_out.code, port)
+    assert np.array_equal(port["resize"](noise, 96, 96), prepare(Image.fromarray(noise), 96))
 
 
 def test_the_resize_is_antialiased():
