@@ -36,7 +36,7 @@ test("a camera that freezes stops Find's guidance, and its recovery is heard", a
   await app.hears(/^(Straight ahead|Right in front of you|To the|Higher|Lower)/);
 
   await camera.setMuted(true);
-  await app.hears("The camera has frozen, so I can't see anything for now.");
+  await app.hears("The camera has frozen, so I can't see anything for now. You can pick a photo instead.");
   await expect(page.locator(".no-camera")).toContainText("The camera has frozen");
   await expect(page.locator(".answer, .outline")).toHaveCount(0);
   const pulses = await page.evaluate("pulses");

@@ -31,7 +31,10 @@ const entriesIn = (page: Page) =>
     const done = <T>(request: IDBRequest<T>) =>
       new Promise<T>((resolve) => (request.onsuccess = () => resolve(request.result)));
     const store = (await done(indexedDB.open(name))).transaction("entries").objectStore("entries");
-    const [keys, values] = await Promise.all([done(store.getAllKeys()), done<ArrayBuffer[]>(store.getAll())]);
+    const [keys, values] = await Promise.all([
+      done(store.getAllKeys()),
+      done(store.getAll() as IDBRequest<ArrayBuffer[]>),
+    ]);
     const text = (bytes: ArrayBuffer) =>
       btoa([...new Uint8Array(bytes)].map((byte) => String.fromCharCode(byte)).join(""));
     return Object.fromEntries(keys.map((key, at) => [key as string, { base64: text(values[at]) }]));

@@ -38,7 +38,10 @@ test("a dispute teaches the view that gave the answer, though the camera has dri
 
 test("a dispute over the empty room asks for the thing again, and takes no wall for it", async ({ app }) => {
   const camera = await recogniseTwo(app);
+  // That small picture is enlarged, and so has no sharp edge. Nor has a wall, but holding still would not help there.
   await camera.pointAt("none-7");
+  await app.hears("Blurred. Hold still.");
+  await camera.pointAt("wall");
   await app.hears("None of your things");
   await app.press("That's wrong");
   await expect(app.dialog).toHaveAccessibleDescription(/^I said "None of your things"\./);
@@ -46,7 +49,6 @@ test("a dispute over the empty room asks for the thing again, and takes no wall 
   await app.hears("Point the camera at 2, then choose Add this view.");
   await expect(app.button("Add this view")).toBeFocused();
 
-  await camera.pointAt("wall");
   await app.press("Add this view");
   await app.hears("I can't see anything. Point the camera at it. No photo was kept.");
   await camera.pointAt("0-6");
