@@ -100,7 +100,8 @@ class Walker:
         speeds = np.array([*(TURN_SPEED * self._span()), ROLL_SPEED, STEP_SPEED])
         if (np.abs(self._goal - self._pose) <= speeds / RATE).all():
             self._goal = self._somewhere()
-        return np.clip(RATE * (self._goal - self._pose), -speeds, speeds)
+        move: Vector = np.clip(RATE * (self._goal - self._pose), -speeds, speeds)
+        return move
 
     def _somewhere(self) -> Vector:
         middle = np.array(self._scene.size) * self._rng.uniform(0.25, 0.75, 2)
@@ -108,7 +109,7 @@ class Walker:
 
     def _span(self) -> Vector:
         """The view's width and height in the scene's pixels."""
-        return math.exp(self._pose[3]) * np.array(self.size, float)
+        return np.array([math.exp(self._pose[3]) * side for side in self.size])
 
     def _shaken(self) -> Vector:
         shaken: Vector = self._pose + self._shake * [*self._span(), 1, 1]

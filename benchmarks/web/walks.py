@@ -1,8 +1,8 @@
 """Walks a simulated person to things in real scenes, led by the web app's own guidance.
 
-    python -m benchmarks.web.walks --sets SETS --log walks.jsonl                     # the test scenes
-    python -m benchmarks.web.walks --sets SETS --log walks.jsonl --on table boards   # the validation scenes
+    PYTHONPATH=benchmarks python benchmarks/web/walks.py --sets SETS --log walks.jsonl
 
+That is on the test scenes. Add `--on table boards` for the validation scenes.
 Each walk is added to the log as it ends, and a run makes only those that the log lacks for this model and this
 guidance. The model's answers come from the Python runtime, which the browser tests hold the library to.
 docs/guides/app.md has the method.
@@ -22,11 +22,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from finders.trials import TEST_SETS, Task, tasks_of
 from PIL import Image
 from scipy.stats import gamma
+from walker import RATE, Walker
 
-from benchmarks.finders.trials import TEST_SETS, Task, tasks_of
-from benchmarks.web.walker import RATE, Walker
 from fewshot_mobile import Recognizer
 from fewshot_mobile.data.scene_sets import Scene
 from fewshot_mobile.evaluation.rates import rate_of
