@@ -2,11 +2,11 @@
 import * as v from "valibot";
 
 import { ProgramFault } from "../heads/graph-program.js";
-import { headKindOf, headNames } from "../heads/registry.js";
+import { headNames } from "../heads/registry.js";
 import { parseDocument } from "../support/document.js";
 import { FsmError, unsupported } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
-import { ADAPTER_GRAPHS, adapterOf, gradientGraph, Manifest, neededGraphs } from "./manifest.js";
+import { ADAPTER_GRAPHS, adapterOf, gradientGraph, headKindOf, Manifest, neededGraphs } from "./manifest.js";
 import { wiringFault } from "./wiring.js";
 
 /** What must be looked at first: a bundle for another runtime may differ in everything else. */

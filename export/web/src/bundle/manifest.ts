@@ -2,9 +2,10 @@
 import * as v from "valibot";
 
 import { CELLS, LOCATE, QUARTERS, VERIFY } from "../finding/graphs.js";
+import { GRAPH_HEAD, graphHead } from "../heads/graph.js";
 import { Program } from "../heads/graph-program.js";
-import type { Head, HeadGraph, RunGraph, Shapes } from "../heads/protocol.js";
-import { headKindOf } from "../heads/registry.js";
+import type { Head, HeadGraph, HeadKind, RunGraph, Shapes } from "../heads/protocol.js";
+import { headKind } from "../heads/registry.js";
 import { Count, Path, Sha256 } from "../support/document.js";
 import { LIMITS } from "../support/limits.js";
 
@@ -47,6 +48,10 @@ export const shapesOf = (specs: readonly TensorSpec[]): Shapes =>
 
 export const adapterOf = ({ requires }: Manifest): Adapter =>
   requires.find((need) => need.startsWith("adapter:"))?.slice("adapter:".length) as Adapter;
+
+/** That of `head:graph` is made from the manifest's own program. */
+export const headKindOf = (manifest: Manifest): HeadKind =>
+  manifest.head.kind === GRAPH_HEAD ? graphHead(manifest) : headKind(manifest.head.kind);
 
 export function headOf(manifest: Manifest, run: RunGraph): Head {
   const { head, graphs } = manifest;

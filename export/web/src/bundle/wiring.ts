@@ -1,10 +1,17 @@
 /** Whether a manifest's graphs fit each other and its head, as docs/specifications/formats.md wires them. */
 import { CELLS, LOCATE, QUARTERS, VERIFY } from "../finding/graphs.js";
 import type { Shapes } from "../heads/protocol.js";
-import { headKindOf } from "../heads/registry.js";
 import { LIMITS } from "../support/limits.js";
 import { sizeOf } from "../support/safetensors.js";
-import { adapterOf, type GraphSpec, headGraphs, type Manifest, shapesOf, type TensorSpec } from "./manifest.js";
+import {
+  adapterOf,
+  type GraphSpec,
+  headGraphs,
+  headKindOf,
+  type Manifest,
+  shapesOf,
+  type TensorSpec,
+} from "./manifest.js";
 
 const floats = (shapes: Shapes): TensorSpec[] =>
   Object.entries(shapes).map(([name, shape]) => ({ name, dtype: "float32", shape: [...shape] }));

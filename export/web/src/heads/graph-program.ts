@@ -1,7 +1,6 @@
 /** The program of `head:graph`, and the check that its steps fit their graphs and each other. */
 import * as v from "valibot";
 
-import type { Manifest, TensorSpec } from "../bundle/manifest.js";
 import { Count } from "../support/document.js";
 
 /** Before the name of each of the classifier's outputs, for the photo that is scored. */
@@ -24,6 +23,18 @@ export type Program = v.InferInput<typeof Program>;
 export type Step = v.InferInput<typeof Step>;
 export type Sweep = v.InferInput<typeof Sweep>;
 export type Per = Step["over"];
+
+export interface TensorSpec {
+  name: string;
+  dtype: string;
+  shape: number[];
+}
+
+/** What a program reads of its manifest. The manifest's own type depends on this file. */
+export interface Manifest {
+  head: { program?: Program | null };
+  graphs: Record<string, { path: string; inputs: TensorSpec[]; outputs: TensorSpec[] }>;
+}
 
 type Shape = readonly number[];
 type Known = ReadonlyMap<string, Shape>;

@@ -2,9 +2,17 @@
  * The host's side of `head:graph`: it cuts tensors into blocks, and runs the graphs that the manifest lists.
  * It knows nothing of what they compute. docs/specifications/heads.md has the rules.
  */
-import type { Manifest, TensorSpec } from "../bundle/manifest.js";
 import { sizeOf, type Tensor, type Tensors } from "../support/safetensors.js";
-import { ASKED, CheckedProgram, type Per, type Step, type Sweep, writtenBy } from "./graph-program.js";
+import {
+  ASKED,
+  CheckedProgram,
+  type Manifest,
+  type Per,
+  type Step,
+  type Sweep,
+  type TensorSpec,
+  writtenBy,
+} from "./graph-program.js";
 import { ANY, type Answer, type Example, type HeadKind, NONE, type RunGraph, type Shapes } from "./protocol.js";
 import { hasPhotosOfEachObject, listed, matrix } from "./shared.js";
 

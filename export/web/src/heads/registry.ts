@@ -1,9 +1,8 @@
 /** Every kind of head that this page or worker can run, by name. */
-import type { Manifest } from "../bundle/manifest.js";
 import { FsmError, messageOf, unsupported } from "../support/errors.js";
 import { distanceHead, linearHead } from "./class-means.js";
 import { focusHead } from "./focus.js";
-import { GRAPH_HEAD, graphHead } from "./graph.js";
+import { GRAPH_HEAD } from "./graph.js";
 import type { HeadKind } from "./protocol.js";
 
 const kinds = new Map<string, HeadKind>([focusHead, linearHead, distanceHead].map((kind) => [kind.name, kind]));
@@ -16,10 +15,6 @@ export function headKind(name: string): HeadKind {
   if (!kind) throw unsupported(`This model requires head:${name}, which this version lacks. Update the app.`);
   return kind;
 }
-
-/** That of `head:graph` is made from the manifest's own program. */
-export const headKindOf = (manifest: Manifest): HeadKind =>
-  manifest.head.kind === GRAPH_HEAD ? graphHead(manifest) : headKind(manifest.head.kind);
 
 /** The addresses that `registerHead` has taken. Functions cannot be sent to a worker, so it imports these again. */
 export const headModules = (): string[] => [...modules];
