@@ -8,7 +8,7 @@ from fewshot_mobile.runtime.finding.boxes import Boxes
 
 _SIDE = 96
 _WINDOW = np.outer(np.hanning(_SIDE), np.hanning(_SIDE))  # so that the frame's own edges do not match
-_LEAST_PEAK = 0.08  # Unrelated pictures peak at about 0.05, and equal ones at 1.
+_LEAST_PEAK = 0.08  # Equal pictures peak at 1. Three in four unrelated ones peak below this.
 _TINY = 1e-6
 
 _Spectrum = NDArray[np.complex128]

@@ -7,7 +7,7 @@ import { type Complex, fourier } from "../support/fourier.js";
 const SIDE = 96;
 /** Hann's, so that the frame's own edges do not match. */
 const WINDOW = Array.from({ length: SIDE }, (_, at) => 0.5 - 0.5 * Math.cos((2 * Math.PI * at) / (SIDE - 1)));
-/** Unrelated pictures peak at about 0.05, and equal ones at 1. */
+/** Equal pictures peak at 1. Three in four unrelated ones peak below this. */
 const LEAST_PEAK = 0.08;
 const TINY = 1e-6;
 

@@ -26,7 +26,7 @@ private struct Spectrum {
     private typealias Line = (real: Vector, imaginary: Vector)
 
     private static let side = 96
-    /// Unrelated pictures peak at about 0.05, and equal ones at 1.
+    /// Equal pictures peak at 1. Three in four unrelated ones peak below this.
     private static let leastPeak = 0.08
     private static let tiny = 1e-6
     private static let cosines = waves(cos)
