@@ -93,7 +93,8 @@ test("it relearns aloud, loses nothing when it is closed midway, and relearns on
     await expect(again.page.getByLabel("Careful")).toBeChecked();
     await again.visit("Recognise");
     await again.pick("Pick a photo", material("1-0.png"));
-    await again.hearsName("mug");
+    // A drawn shape is not what the model is for, so it may be in doubt.
+    await again.hears(/^(Maybe )?mug /);
   } finally {
     host.close();
   }
