@@ -93,8 +93,7 @@ test("it relearns aloud, loses nothing when it is closed midway, and relearns on
     await expect(again.page.getByLabel("Careful")).toBeChecked();
     await again.visit("Recognise");
     await again.pick("Pick a photo", material("1-0.png"));
-    // A drawn shape is not what the model is for, so it may be in doubt.
-    await again.hears(/^(Maybe )?mug /);
+    await again.hearsName("mug");
   } finally {
     host.close();
   }

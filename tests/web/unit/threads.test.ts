@@ -83,7 +83,7 @@ test("an error of the caller's own leaves the threads in place", async () => {
 
 test("when threads crash later, the call is answered by plain wasm with what was taught", async () => {
   const backend = await settled();
-  backend.state = { state: new Uint8Array(), rows: { objects: 1, none: 0 } };
+  backend.state = { state: new Uint8Array(), rows: { objects: 1, none: 0 }, photos: [] };
   [threaded.crashes, calls] = ["predict", []];
   await backend.run((remote) => remote.call("predict", { photo: { source: new Blob(), name: "" }, strictness: 0.5 }));
   expect(calls).toEqual(["predict on 4", "open on 1", "restore on 1", "predict on 1"]);
