@@ -5,7 +5,7 @@ import torch
 from fewshot_mobile.models.focus.model import FocusModel
 from fewshot_mobile.models.store import load_model
 from fewshot_mobile.runtime.bundle.opening import Bundle
-from fewshot_mobile.runtime.heads import focus
+from fewshot_mobile.runtime.heads import focus, whitening
 
 TOYS = [150, 151, 152]
 
@@ -89,6 +89,6 @@ def test_the_numpy_head_is_the_twin_of_the_trained_one(model, see, labels):
 def test_whitening_inverts_the_ridged_scatter(photos):
     residuals = np.random.default_rng(0).normal(size=(photos, 8))
     ridge = 0.5 * (residuals**2).sum() / photos + focus.RIDGE_FLOOR
-    basis = focus._whitening_basis(residuals, 0.5)
+    basis = whitening.basis_of(residuals, 0.5)
     expected = ridge * np.linalg.inv(residuals.T @ residuals + ridge * np.eye(8))
     np.testing.assert_allclose(np.eye(8) - basis.T @ basis, expected, atol=1e-5)

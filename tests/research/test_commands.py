@@ -18,7 +18,7 @@ from tests.tiny import fsm, write_set
 
 pytestmark = pytest.mark.slow
 
-RESEARCH = [name for name in named_recipes() if read_recipe(name).model.kind not in ("focus", "finder")]
+RESEARCH = [name for name in named_recipes() if read_recipe(name).model.kind not in ("focus", "finder", "namer")]
 SMALL = """
 base = "{name}"
 train = [{{ set = "toys", classes = 6, photos = 4 }}]

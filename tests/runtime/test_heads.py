@@ -60,7 +60,7 @@ def package(tmp_path):
 
 
 def with_cosine_head(bundle):
-    (fields,) = samples(PAGE, "json")
+    (fields,) = (each for each in samples(PAGE, "json") if "cosine" in each.code)
     return edit_manifest(bundle, lambda manifest: manifest.update(json.loads(fields.code)))
 
 

@@ -90,6 +90,8 @@ def _picture(photo: Photo, keeps_alpha: bool) -> Image.Image:
     if keeps_alpha and isinstance(photo, FilePhoto):
         with Image.open(photo.path) as file:
             picture = file.convert("RGBA")
+    elif keeps_alpha:
+        picture = picture.convert("RGBA")
     picture.thumbnail((2 * _SIDE, 2 * _SIDE))
     return picture
 
