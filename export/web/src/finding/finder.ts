@@ -152,5 +152,5 @@ const overTurns = (turns: readonly CloserLook[]): CloserLook => ({
   boxes: turns[0].boxes,
 });
 
-const blend = (closer: Corners, scanned: Corners): Corners =>
+export const blend = (closer: Corners, scanned: Corners): Corners =>
   closer.map((value, edge) => CLOSER_BOX_SHARE * value + (1 - CLOSER_BOX_SHARE) * scanned[edge]);
