@@ -4,7 +4,7 @@
 struct Finder {
     private static let margin = 1.2
     /// The rest of a box is the scan's.
-    private static let closerBoxShare = 0.6
+    static let closerBoxShare = 0.6
 
     private let graphs: FinderGraphs
     private let labels: [Int]
