@@ -6,9 +6,10 @@ import { expect, test } from "@playwright/test";
 
 import { headOf } from "../../export/web/src/bundle/manifest.js";
 import { parseManifest } from "../../export/web/src/bundle/manifest-checks.js";
+import { featuresOf } from "../../export/web/src/bundle/parity.js";
 import { measure } from "../../export/web/src/coaching/quality.js";
 import { type Review, review } from "../../export/web/src/coaching/review.js";
-import { checkHead, featuresOf } from "../../export/web/src/learning/golden.js";
+import { checkHead } from "../../export/web/src/learning/golden.js";
 import { Pixels } from "../../export/web/src/photos/pixels.js";
 import { resize } from "../../export/web/src/photos/resize.js";
 import { readTensors, type Tensor, type TensorData } from "../../export/web/src/support/safetensors.js";

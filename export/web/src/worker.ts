@@ -4,7 +4,7 @@ import { timeTeaching } from "./bench/timing.js";
 import type { Download } from "./bundle/download.js";
 import { configureRuntime, Graph } from "./bundle/graph.js";
 import { gradientGraph } from "./bundle/manifest.js";
-import { measure, measurePrepared } from "./coaching/quality.js";
+import { measure } from "./coaching/quality.js";
 import { review } from "./coaching/review.js";
 import { Finder } from "./finding/finder.js";
 import { readFrame, sighted } from "./finding/frames.js";
@@ -14,12 +14,12 @@ import { follow, type Stream } from "./finding/tracker.js";
 import { registerHead } from "./heads/registry.js";
 import { Engine } from "./learning/engine.js";
 import { checkGolden } from "./learning/golden.js";
+import { predict } from "./learning/predicting.js";
 import { type Adaptation, readState, type StoredState, writeState } from "./learning/state.js";
 import { makeCopy } from "./photos/copy.js";
 import { type SentPhoto, withPicture } from "./photos/decode.js";
 import { Pixels } from "./photos/pixels.js";
 import { resize } from "./photos/resize.js";
-import { reasonFor } from "./reasons.js";
 import type { Bytes } from "./support/bytes.js";
 import { type ErrorKind, FsmError, messageOf } from "./support/errors.js";
 import type { OnProgress } from "./support/progress.js";
@@ -120,13 +120,9 @@ const methods = {
   },
 
   predict({ photo, strictness }: { photo: SentPhoto; strictness: number }) {
-    const { size } = engine.manifest.photo;
-    return withPicture(photo, async (picture) => {
+    return withPicture(photo, (picture) => {
       if (!adaptation) throw new Error("no state was sent before the photo");
-      const pixels = resize(picture, size, size);
-      const answer = await engine.answer(adaptation, pixels);
-      const reason = reasonFor(answer, strictness, () => measurePrepared(picture, pixels, size));
-      return { ...answer, reason, width: picture.width, height: picture.height };
+      return predict(engine, adaptation, picture, strictness);
     });
   },
 

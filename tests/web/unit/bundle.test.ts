@@ -5,9 +5,10 @@ import { describe, expect, test } from "vitest";
 
 import { headOf, type Manifest, shapesOf } from "../../../export/web/src/bundle/manifest.js";
 import { parseManifest } from "../../../export/web/src/bundle/manifest-checks.js";
+import { featuresOf } from "../../../export/web/src/bundle/parity.js";
 import { listed } from "../../../export/web/src/heads/shared.js";
 import { Engine } from "../../../export/web/src/learning/engine.js";
-import { checkHead, featuresOf } from "../../../export/web/src/learning/golden.js";
+import { checkHead } from "../../../export/web/src/learning/golden.js";
 import { readState, writeState } from "../../../export/web/src/learning/state.js";
 import { readTensors, sizeOf, type Tensors, writeTensors } from "../../../export/web/src/support/safetensors.js";
 import { KINDS, TINY } from "../support/programs.js";

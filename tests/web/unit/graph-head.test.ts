@@ -6,8 +6,9 @@ import { expect, test } from "vitest";
 
 import { headOf, neededGraphs, type TensorSpec } from "../../../export/web/src/bundle/manifest.js";
 import { parseManifest } from "../../../export/web/src/bundle/manifest-checks.js";
+import { featuresOf } from "../../../export/web/src/bundle/parity.js";
 import type { RunGraph } from "../../../export/web/src/heads/protocol.js";
-import { checkHead, featuresOf } from "../../../export/web/src/learning/golden.js";
+import { checkHead } from "../../../export/web/src/learning/golden.js";
 import { readTensors, sizeOf } from "../../../export/web/src/support/safetensors.js";
 import { CONFORMANCE } from "../support/conformance.js";
 

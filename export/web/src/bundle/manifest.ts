@@ -6,6 +6,7 @@ import { GRAPH_HEAD, graphHead } from "../heads/graph.js";
 import { Program } from "../heads/graph-program.js";
 import type { Head, HeadGraph, HeadKind, RunGraph, Shapes } from "../heads/protocol.js";
 import { headKind } from "../heads/registry.js";
+import { hasJudge, JUDGE } from "../naming/graphs.js";
 import { Count, Path, Sha256 } from "../support/document.js";
 import { LIMITS } from "../support/limits.js";
 
@@ -67,7 +68,8 @@ export function headGraphs(manifest: Manifest): [string, HeadGraph][] {
 export function neededGraphs(manifest: Manifest): [string, GraphSpec][] {
   const ofHead = headGraphs(manifest).map(([name]) => name);
   const ofFinder = manifest.finder ? [CELLS, LOCATE, VERIFY] : [];
-  const names = ["trunk", ...ADAPTER_GRAPHS[adapterOf(manifest)], "classifier", ...ofHead, ...ofFinder];
+  const judge = hasJudge(manifest) ? [JUDGE] : [];
+  const names = ["trunk", ...ADAPTER_GRAPHS[adapterOf(manifest)], "classifier", ...ofHead, ...ofFinder, ...judge];
   return names.map((name) => [name, manifest.graphs[name]]);
 }
 

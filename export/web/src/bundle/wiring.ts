@@ -1,6 +1,8 @@
 /** Whether a manifest's graphs fit each other and its head, as docs/specifications/formats.md wires them. */
 import { CELLS, LOCATE, QUARTERS, VERIFY } from "../finding/graphs.js";
 import type { Shapes } from "../heads/protocol.js";
+import { EVIDENCE, hasJudge, JUDGE } from "../naming/graphs.js";
+import { givesEvidence } from "../naming/head-evidence.js";
 import { LIMITS } from "../support/limits.js";
 import { sizeOf } from "../support/safetensors.js";
 import {
@@ -73,6 +75,17 @@ function finderFault({ graphs, photo }: Manifest): string | undefined {
   );
 }
 
+function judgeFault(manifest: Manifest): string | undefined {
+  if (!manifest.finder || adapterOf(manifest) === "none" || !givesEvidence(manifest))
+    return "its judge needs a finder, an adapter and the focus head";
+  const { [JUDGE]: judge, [LOCATE]: locate } = manifest.graphs;
+  const [rows = 0] = shapeIn(locate.inputs, "shares");
+  const outputs = floats({ logits: [rows], certainty: [rows] });
+  if (!judge.inputs.length) return `${judge.path} takes no evidence`;
+  if (judge.outputs.length > outputs.length) return `the outputs of ${judge.path} are not those of a judge`;
+  return fault(judge, floats({ evidence: [rows, EVIDENCE.length] }), outputs);
+}
+
 /** The first fault, if there is one. Every graph that the adapter, the head and the finder need must be there. */
 export function wiringFault(manifest: Manifest): string | undefined {
   const { graphs, photo } = manifest;
@@ -84,6 +97,7 @@ export function wiringFault(manifest: Manifest): string | undefined {
     fault(classifier, [...trunk.outputs, ...film], features),
     adapterFault(manifest, film),
     manifest.finder ? finderFault(manifest) : undefined,
+    hasJudge(manifest) ? judgeFault(manifest) : undefined,
     ...headGraphs(manifest).map(([name, { inputs, outputs }]) => fault(graphs[name], floats(inputs), floats(outputs))),
   ];
   return faults.find(Boolean);

@@ -1,6 +1,6 @@
 /** Packs the taught views into blocks, since a graph takes a fixed number of objects and views. */
 import type { Shapes } from "../heads/protocol.js";
-import { sizeOf, type Tensors } from "../support/safetensors.js";
+import { type Tensors, zeros } from "../support/safetensors.js";
 
 export interface Block {
   /** How many rows of `shares` are in use. The rest are zeros. */
@@ -13,7 +13,6 @@ export interface Block {
 export function blocksOf(rows: readonly Float32Array[], shapes: Shapes): Block[] {
   const [mostObjects, mostViews] = shapes.shares;
   const viewSize = shapes.views[1];
-  const zeros = (shape: readonly number[]) => ({ shape, data: new Float32Array(sizeOf(shape)) });
   const blocks: Block[] = [];
   let used = 0;
   for (const views of rows) {

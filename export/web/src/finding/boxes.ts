@@ -6,7 +6,7 @@ export type Corners = readonly number[];
 
 const TINY = 1e-9;
 
-const area = (box: Corners): number => Math.max(box[2] - box[0], 0) * Math.max(box[3] - box[1], 0);
+export const area = (box: Corners): number => Math.max(box[2] - box[0], 0) * Math.max(box[3] - box[1], 0);
 
 function common(first: Corners, second: Corners): number {
   const width = Math.min(first[2], second[2]) - Math.max(first[0], second[0]);
@@ -32,6 +32,9 @@ export const placed = (shares: Corners, region: Corners): Corners =>
 
 export const clipped = (box: Corners, size: Size): Corners =>
   box.map((value, edge) => Math.min(Math.max(value, 0), size[edge % 2]));
+
+/** Clips a box that is given as shares of a photo. */
+export const inPhoto = (shares: Corners): Corners => clipped(shares, [1, 1]);
 
 /** `shift` is across and down. */
 export const shifted = (box: Corners, shift: readonly number[]): Corners =>

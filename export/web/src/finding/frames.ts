@@ -1,7 +1,8 @@
 /** A search in the user's terms: a photo of any size goes in, and matches and boxes in its own pixels come out. */
 import { levelled } from "../photos/levelling.js";
-import { Pixels, type Size } from "../photos/pixels.js";
-import { BOX, type Picture, resize } from "../photos/resize.js";
+import type { Pixels, Size } from "../photos/pixels.js";
+import { reduced } from "../photos/reducing.js";
+import type { Picture } from "../photos/resize.js";
 import { logistic } from "../support/algebra.js";
 import { roundHalfToEven } from "../support/rounding.js";
 import type { Hit } from "./hits.js";
@@ -24,11 +25,7 @@ export interface Sighted {
 
 /** A large photo is reduced by a whole factor. A camera's frame, up to 1080p, is taken as it is. */
 export function readFrame(picture: Picture): Frame {
-  const size = [picture.width, picture.height] as const;
-  const factor = Math.max(Math.floor(Math.min(...size) / FRAME_SIDE), 1);
-  const [width, height] = size.map((side) => Math.ceil(side / factor));
-  const pixels = factor === 1 ? Pixels.of(picture) : new Pixels(resize(picture, width, height, BOX), width, height);
-  return { pixels: levelled(pixels), size };
+  return { pixels: levelled(reduced(picture, FRAME_SIDE)), size: [picture.width, picture.height] };
 }
 
 /** Its box is of whole pixels, inside the photo and at least one across. */

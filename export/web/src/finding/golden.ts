@@ -1,73 +1,30 @@
-/**
- * Runs the golden task of finding, which docs/specifications/finder.md describes.
- * A tiny error can send the loop another way, so what a graph gives is noted, and the loop goes on from PyTorch's value.
- */
+/** Runs the golden task of finding, which docs/specifications/finder.md describes. */
 import { type Manifest, shapesOf } from "../bundle/manifest.js";
-import { type Check, GRAPH_TOLERANCE, HOST_TOLERANCE, photosIn, relativeError, split } from "../bundle/parity.js";
+import {
+  type Check,
+  type Golden,
+  GRAPH_TOLERANCE,
+  HOST_TOLERANCE,
+  largestDifference,
+  LOGIT_SIZE,
+  photosIn,
+  relativeError,
+  under,
+} from "../bundle/parity.js";
 import { levelled } from "../photos/levelling.js";
 import { Pixels } from "../photos/pixels.js";
 import { resize } from "../photos/resize.js";
 import { joined } from "../support/algebra.js";
-import type { Tensor, TensorData, Tensors } from "../support/safetensors.js";
+import type { Tensor, Tensors } from "../support/safetensors.js";
 import { blocksOf } from "./blocks.js";
 import { Finder } from "./finder.js";
-import { CELLS, LOCATE, QUARTERS, type Run, VERIFY } from "./graphs.js";
+import { CELLS, LOCATE, type Run, VERIFY } from "./graphs.js";
+import { guided, inUse, Results } from "./guiding.js";
 import { type Described, rowsIn, stateOf } from "./taught.js";
 import { type FinderPhoto, ViewMaker } from "./views.js";
 
 const DECIDED_BY_THE_HOST = /^find\.(level\.|subjects|state\.counts|hits\.)/;
 const LOGITS = ["find.seek.heat", "find.scan.heat", "find.look.odds"];
-const LOGIT_SIZE = 4;
-
-type Golden = Tensors<TensorData>;
-
-/** Under their golden names, each in the parts that it came in. */
-class Results extends Map<string, ArrayLike<number>[]> {
-  /** Gives the number of parts that came before it. */
-  note(name: string, part: ArrayLike<number>): number {
-    const parts = this.get(name) ?? [];
-    this.set(name, parts);
-    return parts.push(part) - 1;
-  }
-}
-
-/** What the golden vectors hold of one graph's calls. */
-interface Stage {
-  prefix: string;
-  outputs: string[];
-  /** How many of the first axis's rows are in use, or for `finder_verify` the second's. The rest are padding. */
-  used: number;
-}
-
-/** Views of the parts of a graph's output that are not padding. */
-function inUse(graph: string, { shape, data }: Tensor, used: number): Float32Array[] {
-  const [groups, rows] = graph === VERIFY ? [QUARTERS, shape[1]] : [1, shape[0]];
-  const size = data.length / groups;
-  return Array.from({ length: groups }, (_, at) => data.subarray(at * size, at * size + (used * size) / rows));
-}
-
-function guided(run: Run, golden: Golden, results: Results, stages: Partial<Record<string, Stage>>): Run {
-  return async (graph, offered) => {
-    const outputs = await run(graph, offered);
-    const stage = stages[graph];
-    if (!stage) return outputs;
-    for (const output of stage.outputs) {
-      const name = `${stage.prefix}.${output}`;
-      const parts = inUse(graph, outputs[output], stage.used);
-      const wanted = split(golden[name]).at(results.note(name, joined(parts)))?.data;
-      if (wanted?.length !== parts.length * parts[0].length) continue;
-      parts.forEach((part, at) => part.set(wanted.subarray(at * part.length, (at + 1) * part.length)));
-    }
-    return outputs;
-  };
-}
-
-const under = (golden: Golden, prefix: string): Tensors =>
-  Object.fromEntries(
-    Object.entries(golden)
-      .filter(([name]) => name.startsWith(prefix))
-      .map(([name, tensor]) => [name.slice(prefix.length), tensor as Tensor]),
-  );
 
 /** Each graph, fed with PyTorch's inputs. */
 async function runAlone(manifest: Manifest, run: Run, golden: Golden, results: Results): Promise<void> {
@@ -131,11 +88,6 @@ async function search(
     results.note("find.hits.odds", [odds]);
     results.note("find.hits.boxes", box);
   }
-}
-
-function largestDifference(found: Float32Array, expected: TensorData): number {
-  if (found.length !== expected.length) return Infinity;
-  return found.reduce((most, value, at) => Math.max(most, Math.abs(value - expected[at])), 0);
 }
 
 function precisionOf(name: string, { precision }: Manifest): Manifest["precision"] {

@@ -3,7 +3,7 @@ import type { Shapes } from "../heads/protocol.js";
 import { joined } from "../support/algebra.js";
 import type { Tensors } from "../support/safetensors.js";
 import { blocksOf } from "./blocks.js";
-import { boxAt, clipped, type Corners, overlap } from "./boxes.js";
+import { boxAt, type Corners, inPhoto, overlap } from "./boxes.js";
 import { peaksOf } from "./candidates.js";
 import { locate } from "./finder.js";
 import type { Run } from "./graphs.js";
@@ -12,8 +12,6 @@ import type { Run } from "./graphs.js";
 const SEEN_FROM = -2;
 /** A first guess that overlaps their box by this much stands, so that one more photo seldom moves the other crops. */
 const AGREED_FROM = 0.7;
-
-const inPhoto = (shares: Corners): Corners => clipped(shares, [1, 1]);
 
 /**
  * As shares of the photo. `cells` are the photo's, and `others` those of its object's other photos, which say what to seek.

@@ -10,7 +10,7 @@ import { CELLS, cellsOf, finite, LOCATE, QUARTERS, type Run } from "./graphs.js"
 import { subjectOf } from "./subjects.js";
 import { type Described, MOST_PHOTOS, rowsIn, sizesOf, stateOf, together } from "./taught.js";
 
-const MARGIN = 1.15;
+export const MARGIN = 1.15;
 // Each crop is seen at four right angles. These are added to them, in degrees, so that no turn is far from a view.
 const ANGLES_OF_ONE_PHOTO = [0, 30, 60];
 const ANGLES_OF_TWO_PHOTOS = [0, 45];

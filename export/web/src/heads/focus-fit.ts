@@ -1,26 +1,12 @@
 /** Steps 1 to 3 of docs/specifications/heads.md. */
-import {
-  accumulate,
-  dot,
-  mean,
-  minus,
-  scaled,
-  softmax,
-  sum,
-  times,
-  TINY,
-  unit,
-  type Vector,
-  weightedSum,
-  woodburyBasis,
-} from "../support/algebra.js";
+import { accumulate, mean, minus, scaled, softmax, times, unit, type Vector, weightedSum } from "../support/algebra.js";
 import type { Tensors } from "../support/safetensors.js";
 import { cellCentres, type Settings } from "./focus-settings.js";
 import { type Example, NONE } from "./protocol.js";
 import { listed, matrix, stacked } from "./shared.js";
+import { whiten } from "./whitening.js";
 
 const ROUNDS = 2;
-const RIDGE_FLOOR = 1e-3;
 const SPREAD_PRIOR = 0.3;
 const SPREAD_FLOOR = 0.05;
 
@@ -33,27 +19,10 @@ function pool({ local, saliency }: Tensors, centring: number, key?: Vector): Flo
   return weightedSum(softmax(key ? accumulate(logits, 1, times(cells, key)) : logits), cells);
 }
 
-/** Step 3: B such that I - B'B is proportional to the inverse of the ridged scatter. */
-function whiteningBasis(residuals: readonly Vector[], ridge: number): Float64Array[] {
-  const shrinkage = (ridge * sum(residuals.map((row) => dot(row, row)))) / residuals.length + RIDGE_FLOOR;
-  return woodburyBasis(residuals, shrinkage);
-}
-
-/** `objects` holds each object's photos in one view, and `others` the "none of these" photos. */
-function whiten(objects: readonly Vector[][], others: readonly Vector[], ridge: number) {
+/** Step 3, in one view. */
+function whitened(objects: readonly Vector[][], others: readonly Vector[], ridge: number) {
   const photos = objects.map((own) => own.map(unit));
-  const centres = photos.map(mean);
-  const residuals = photos.map((own, row) => own.map((photo) => minus(photo, centres[row])));
-  const basis = whiteningBasis(residuals.flat(), ridge);
-  const weights = [...centres, ...others].map(unit).map((centre) => {
-    const direction = minus(centre, weightedSum(times(basis, centre), basis));
-    return scaled(direction, 1 / Math.sqrt(Math.max(dot(direction, centre), TINY)));
-  });
-  return {
-    basis: stacked(basis),
-    weights: stacked(weights),
-    scatter: residuals.map((own) => sum(own.map((row) => dot(row, row))) / own.length),
-  };
+  return whiten(photos, others, ridge);
 }
 
 export async function fit(examples: readonly Example[], settings: Settings): Promise<Tensors> {
@@ -88,8 +57,8 @@ export async function fit(examples: readonly Example[], settings: Settings): Pro
     }
   }
 
-  const whole = whiten(objects.map(wholeOf), wholeOf(others), settings.whole_ridge);
-  const local = whiten(objects.map(pooledOf), pooledOf(others), settings.local_ridge);
+  const whole = whitened(objects.map(wholeOf), wholeOf(others), settings.whole_ridge);
+  const local = whitened(objects.map(pooledOf), pooledOf(others), settings.local_ridge);
   const templates = [...objects.map(pooledOf).map(mean), ...pooledOf(others)].map((pooled) =>
     unit(minus(pooled, backdrop)),
   );

@@ -1,28 +1,10 @@
 /** Steps 4 to 7 of docs/specifications/heads.md. */
-import {
-  accumulate,
-  dot,
-  largest,
-  logistic,
-  scaled,
-  softmax,
-  sum,
-  times,
-  TINY,
-  type Vector,
-  weightedSum,
-} from "../support/algebra.js";
+import { accumulate, dot, largest, logistic, scaled, softmax, sum, times, weightedSum } from "../support/algebra.js";
 import type { Tensors } from "../support/safetensors.js";
 import { cellCentres, EVIDENCE, type Settings } from "./focus-settings.js";
 import type { Answer } from "./protocol.js";
-import { logDistance, matrix } from "./shared.js";
-
-/** Step 5: from a photo in one view to the distance of any row of weights. */
-function distanceFrom(photo: Vector, basis: readonly Vector[]): (weights: Vector) => number {
-  const projected = times(basis, photo);
-  const length = Math.sqrt(Math.max(dot(photo, photo) - dot(projected, projected), TINY));
-  return (weights) => logDistance(dot(photo, weights) / length);
-}
+import { matrix } from "./shared.js";
+import { distanceFrom } from "./whitening.js";
 
 /** The second nearest of the other objects. Passing over the nearest lets two objects share a photo. */
 function rivals(distances: readonly number[]): number[] {
@@ -49,22 +31,30 @@ function boxOf(similarity: Float64Array, threshold: number): number[] {
   return [x, y, width, height];
 }
 
-export function score(state: Tensors, features: Tensors, settings: Settings): Answer {
-  const counts = state.counts.data;
-  const balance = features.balance.data[0];
+/** Steps 4 and 5, for each row of the state. */
+export function compare(state: Tensors, features: Tensors, settings: Settings) {
   const cells = matrix(features.local);
   const localBasis = matrix(state.local_basis);
   const localWeights = matrix(state.local_weights);
   const wholeWeights = matrix(state.whole_weights);
   const wholeDistance = distanceFrom(features.whole.data, matrix(state.whole_basis));
-  const rows = matrix(state.templates).map((template, row) => {
+  return matrix(state.templates).map((template, row) => {
     const similarity = times(cells, template);
     const attention = softmax(accumulate(scaled(similarity, settings.ask_focus), 1, features.saliency.data));
     const whole = wholeDistance(wholeWeights[row]);
     const local = distanceFrom(weightedSum(attention, cells), localBasis)(localWeights[row]);
+    return { similarity, whole, local, peak: dot(attention, similarity) };
+  });
+}
+
+export function score(state: Tensors, features: Tensors, settings: Settings): Answer {
+  const counts = state.counts.data;
+  const balance = features.balance.data[0];
+  const rows = compare(state, features, settings).map((compared, row) => {
+    const { whole, local } = compared;
     const photos = row < counts.length ? counts[row] : 1;
     const distance = balance * whole + (1 - balance) * local - settings.unevenness * Math.log1p(1 / photos);
-    return { similarity, whole, local, distance, peak: dot(attention, similarity) };
+    return { ...compared, distance };
   });
   const objects = rows.slice(0, counts.length);
   const toNone = rows.slice(counts.length).reduce((least, row) => Math.min(least, row.distance), Infinity);

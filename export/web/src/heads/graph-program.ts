@@ -55,6 +55,8 @@ export class CheckedProgram {
   readonly graphs = new Map<string, Manifest["graphs"][string]>();
   /** A tensor that is per photo or per row has a block's shape here. */
   readonly state: Known;
+  /** What there is after the steps of scoring. */
+  private readonly scored: Known;
 
   constructor(private readonly manifest: Manifest) {
     if (!manifest.head.program) throw new ProgramFault("its head has no program");
@@ -72,10 +74,10 @@ export class CheckedProgram {
     this.state = new Map([...fitted].filter(([name]) => state.includes(name)));
 
     const asked = [...known(outputs, (name) => ASKED + name)].filter(([name]) => !this.per(name));
-    const scored = this.walk(score, new Map([...this.state, ...asked, ...given]), false);
+    this.scored = this.walk(score, new Map([...this.state, ...asked, ...given]), false);
     for (const [name, shape] of Object.entries({ scores: [block], match: [block], boxes: [block, 4], kept: [block] })) {
-      const isLeftOut = (name === "boxes" || name === "kept") && !scored.has(name);
-      if (!isLeftOut && !(this.per(name) === "row" && same(scored.get(name), shape)))
+      const isLeftOut = (name === "boxes" || name === "kept") && !this.scored.has(name);
+      if (!isLeftOut && !(this.per(name) === "row" && same(this.scored.get(name), shape)))
         throw new ProgramFault(`its head gives no ${name} for each row`);
     }
   }
@@ -84,6 +86,11 @@ export class CheckedProgram {
   per(tensor: string): Per | undefined {
     if (this.steps.per_photo.includes(tensor)) return "photo";
     return this.steps.per_row.includes(tensor) ? "row" : undefined;
+  }
+
+  /** Whether scoring leaves that tensor, with one number for each row. */
+  hasNumberPerRow(tensor: string): boolean {
+    return this.per(tensor) === "row" && same(this.scored.get(tensor), [this.steps.block]);
   }
 
   spec(graph: string): Manifest["graphs"][string] {

@@ -2,7 +2,7 @@
  * The host's side of `head:graph`: it cuts tensors into blocks, and runs the graphs that the manifest lists.
  * It knows nothing of what they compute. docs/specifications/heads.md has the rules.
  */
-import { sizeOf, type Tensor, type Tensors } from "../support/safetensors.js";
+import { type Tensor, type Tensors, zeros } from "../support/safetensors.js";
 import {
   ASKED,
   CheckedProgram,
@@ -17,8 +17,6 @@ import { ANY, type Answer, type Example, type HeadKind, NONE, type RunGraph, typ
 import { hasPhotosOfEachObject, listed, matrix } from "./shared.js";
 
 export const GRAPH_HEAD = "graph";
-
-const zeros = (shape: readonly number[]): Tensor => ({ shape, data: new Float32Array(sizeOf(shape)) });
 
 /** One block. It has zeros where the tensor has no entry, and after the last place. */
 function take({ data }: Tensor, places: readonly number[], shape: readonly number[]): Tensor {
@@ -134,7 +132,8 @@ async function fit(program: CheckedProgram, run: RunGraph, examples: readonly Ex
   return Object.fromEntries(["counts", ...program.steps.state].map((name) => [name, tensors[name]]));
 }
 
-async function score(program: CheckedProgram, run: RunGraph, state: Tensors, features: Tensors): Promise<Answer> {
+/** Every tensor that the steps of scoring leave. */
+export function scored(program: CheckedProgram, run: RunGraph, state: Tensors, features: Tensors): Promise<Tensors> {
   const sizes = { photo: 0, row: 0 };
   for (const [name, { shape }] of Object.entries(state)) {
     const per = program.per(name);
@@ -142,7 +141,11 @@ async function score(program: CheckedProgram, run: RunGraph, state: Tensors, fea
   }
   const asked = Object.entries(features).map(([name, tensor]) => [ASKED + name, tensor] as const);
   const task = new Task(program, run, new Map([...Object.entries(state), ...asked]), sizes);
-  const tensors = await task.after(program.steps.score);
+  return task.after(program.steps.score);
+}
+
+async function score(program: CheckedProgram, run: RunGraph, state: Tensors, features: Tensors): Promise<Answer> {
+  const tensors = await scored(program, run, state, features);
   const objects = state.counts.data.length;
   const ofObjects = (name: string) => [...tensors[name].data.subarray(0, objects)];
   const boxes = "boxes" in tensors ? matrix(tensors.boxes).map((box) => [...box]) : null;

@@ -4,11 +4,14 @@ import { adapterOf, headOf, type Manifest, neededGraphs, shapesOf } from "../bun
 import type { Run } from "../finding/graphs.js";
 import { type FinderPhoto, ViewMaker } from "../finding/views.js";
 import { type Answer, type Example, type Head, NONE } from "../heads/protocol.js";
+import { fitGallery } from "../naming/gallery.js";
+import { hasJudge } from "../naming/graphs.js";
+import { Namer } from "../naming/namer.js";
 import { levelled } from "../photos/levelling.js";
 import { Pixels } from "../photos/pixels.js";
 import { dot } from "../support/algebra.js";
 import { type Bytes, bytesOf } from "../support/bytes.js";
-import { FsmError } from "../support/errors.js";
+import { notFinite } from "../support/errors.js";
 import { readTensors, sizeOf, type Tensor, type Tensors, writeTensors } from "../support/safetensors.js";
 import type { Adaptation } from "./state.js";
 
@@ -43,17 +46,20 @@ export class Engine {
   readonly head: Head;
   /** A bundle that cannot find has none. */
   readonly views?: ViewMaker<TeachingPhoto & FinderPhoto>;
+  /** A bundle with no judge has none. */
+  readonly namer?: Namer;
   readonly run: Run = (name, offered) => this.graphs[name].run(offered);
   private readonly trunkCache = new Map<string, Tensors>();
   private readonly embeddings = new Map<string, Float32Array>();
 
-  /** `graphs` holds just those that the bundle's adapter, head and finder need. */
+  /** `graphs` holds just those that the bundle's adapter, head, finder and judge need. */
   private constructor(
     readonly manifest: Manifest,
     readonly graphs: Record<string, Graph>,
   ) {
     this.head = headOf(manifest, this.run);
     if (manifest.finder) this.views = new ViewMaker(manifest, this.run, (photo) => this.trunkOf(photo));
+    if (hasJudge(manifest)) this.namer = new Namer(manifest, this.run);
   }
 
   static async open(manifest: Manifest, files: Record<string, Bytes>): Promise<Engine> {
@@ -74,9 +80,7 @@ export class Engine {
 
   async classify(maps: Tensors, film: Tensor | undefined): Promise<Tensors> {
     const features = await this.graphs.classifier.run(film ? { ...maps, film } : maps);
-    if (!Object.values(features).every(({ data }) => Number.isFinite(dot(data, data)))) {
-      throw new FsmError("The model gave numbers that are not finite. Export it in float32.");
-    }
+    if (!Object.values(features).every(({ data }) => Number.isFinite(dot(data, data)))) throw notFinite();
     return features;
   }
 
@@ -88,10 +92,12 @@ export class Engine {
     const ofFinder = this.views?.stepsFor(photos) ?? 0;
     let [done, total] = [0, 0];
     const adapted = await this.adapt(photos, (_, ofHead) => step(++done, (total = ofHead + ofFinder)));
-    return { ...adapted, finder: await this.views?.state(photos, () => step(++done, total)) };
+    const finder = await this.views?.state(photos, () => step(++done, total));
+    const gallery = finder && this.namer && fitGallery(finder, adapted.head.counts.data.length);
+    return { ...adapted, finder, gallery };
   }
 
-  /** As `teach`, for naming alone. */
+  /** As `teach`, with only what `answer` needs. */
   async adapt(photos: readonly TeachingPhoto[], step: Report): Promise<Adaptation & { examples: Example[] }> {
     const keys = new Set(photos.map((photo) => photo.key));
     for (const cache of [this.trunkCache, this.embeddings])
@@ -115,6 +121,7 @@ export class Engine {
     return { film, head, examples };
   }
 
+  /** The head's own answer, with no closer look. */
   async answer({ film, head }: Adaptation, pixels: Uint8Array): Promise<Answer> {
     return this.head.score(head, await this.classify(await this.trunk(this.asSeen(pixels)), film));
   }

@@ -1,9 +1,19 @@
 /** Runs a bundle's golden task, and says how far each step is from PyTorch. */
 import type { Graph } from "../bundle/graph.js";
 import { adapterOf, headGraphs, headOf, type Manifest } from "../bundle/manifest.js";
-import { type Check, GRAPH_TOLERANCE, HOST_TOLERANCE, photosIn, relativeError, split } from "../bundle/parity.js";
+import {
+  type Check,
+  featuresOf,
+  GRAPH_TOLERANCE,
+  HOST_TOLERANCE,
+  photosIn,
+  relativeError,
+  split,
+} from "../bundle/parity.js";
 import { checkFinding } from "../finding/golden.js";
 import { type Answer, NONE, type RunGraph } from "../heads/protocol.js";
+import { checkNaming } from "../naming/golden.js";
+import { hasJudge } from "../naming/graphs.js";
 import { resize } from "../photos/resize.js";
 import type { Bytes } from "../support/bytes.js";
 import { readTensors, type Tensor, type TensorData, type Tensors } from "../support/safetensors.js";
@@ -12,14 +22,6 @@ import { fineTune } from "./film-descent.js";
 
 const resized = (photos: Tensor<TensorData>, size: number): Uint8Array[] =>
   photosIn(photos).map((photo) => resize(photo, size, size));
-
-/** The classifier's outputs for each photo of a set. */
-export function featuresOf(golden: Tensors<TensorData>, set: "teach" | "ask", { graphs }: Manifest): Tensors[] {
-  const outputs = graphs.classifier.outputs.map(
-    ({ name }) => [name, split(golden[`${set}.${name}`] as Tensor)] as const,
-  );
-  return outputs[0][1].map((_, at) => Object.fromEntries(outputs.map(([name, rows]) => [name, rows[at]])));
-}
 
 /** The golden tensors of one call of a head's graph: `names` are the graph's, and `rows` maps them to the file's. */
 function goldenCall(golden: Tensors<TensorData>, rows: Record<string, string>, names: string[], call: number): Tensors {
@@ -93,7 +95,7 @@ export async function checkHead(golden: Tensors<TensorData>, manifest: Manifest,
     });
 }
 
-/** The resize and the graphs, each fed from the step before, and then the head and the finder. */
+/** The resize and the graphs, each fed from the step before, and then the head, the finder and the judge. */
 export async function checkGolden(engine: Engine, file: Bytes): Promise<Check[]> {
   const { manifest, graphs } = engine;
   const { photo, precision } = manifest;
@@ -129,6 +131,7 @@ export async function checkGolden(engine: Engine, file: Bytes): Promise<Check[]>
   checks.push(...(await checkHeadGraphs(engine, golden)));
   checks.push(...(await checkHead(golden, manifest, engine.run)));
   if (manifest.finder) checks.push(...(await checkFinding(manifest, engine.run, golden)));
+  if (hasJudge(manifest)) checks.push(...(await checkNaming(manifest, engine.run, golden)));
   return checks;
 }
 

@@ -22,6 +22,9 @@ export const tooLarge = (message: string): FsmError => new FsmError(message, { k
 
 export const unsupported = (message: string): FsmError => new FsmError(message, { kind: "unsupported" });
 
+export const notFinite = (): FsmError =>
+  new FsmError("The model gave numbers that are not finite. Export it in float32.");
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

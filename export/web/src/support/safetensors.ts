@@ -25,6 +25,8 @@ const Entry = v.object({
 
 export const sizeOf = (shape: readonly number[]): number => shape.reduce((product, side) => product * side, 1);
 
+export const zeros = (shape: readonly number[]): Tensor => ({ shape, data: new Float32Array(sizeOf(shape)) });
+
 /** Tensors of other types are left out: they are a later version's, and nothing here reads them. */
 export function readTensors(bytes: Bytes): Tensors<TensorData> {
   try {
