@@ -4,6 +4,7 @@
     python benchmarks/finding.py rivals --sets SETS                # SIFT, and DETR with DINOv2, on the test sets
     python benchmarks/finding.py times --sets SETS                 # times them afresh, on a few scenes of each set
     python benchmarks/finding.py scenes --sets SETS --model fast   # a model on the same pairs of photo and object
+    python benchmarks/finding.py alone --sets SETS --model fast    # each object in a profile of its own
     python benchmarks/finding.py pairs --sets SETS --model fast    # two things side by side
     python benchmarks/finding.py sizes --sets SETS --model fast    # how small a thing may be
     python benchmarks/finding.py cost --sets SETS --model fast     # time and memory
@@ -17,7 +18,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from finders import ours, pairs, sizes
+from finders import alone, ours, pairs, sizes
 from finders.cache import Cache
 from finders.trials import TEST_SETS, VALIDATION_SETS, Results, rooms_for, tasks_of
 
@@ -58,6 +59,11 @@ def score_scenes(options: Options) -> Results:
     return ours.measure(bundle_that_finds(options.model), tasks_of(options.sets, options.on))
 
 
+def score_alone(options: Options) -> Results:
+    tasks = tasks_of(options.sets, options.on, options.scenes)
+    return {"scenes a set": options.scenes} | alone.measure(bundle_that_finds(options.model), tasks)
+
+
 def score_pairs(options: Options) -> Results:
     return pairs.measure(bundle_that_finds(options.model), options.sets / options.on[0], options.profiles)
 
@@ -93,15 +99,17 @@ def parse_options() -> Options:
     rivals = add("rivals", score_rivals, TEST_SETS)
     times = add("times", time_rivals, TEST_SETS)
     scenes = add("scenes", score_scenes, TEST_SETS)
+    alone = add("alone", score_alone, TEST_SETS)
     pairs = add("pairs", score_pairs, ("dreambooth",))
     sizes = add("sizes", score_sizes, TEST_SETS)
     cost = add("cost", measure_cost, ("boards", "instre", "dreambooth"))
     for command in (tune, rivals, times, cost):
         command.add_argument("--cache", type=Path, default=cache_folder() / "rivals", help="keeps the rivals' outputs")
         command.add_argument("--rivals", nargs="*", choices=RIVALS, default=RIVALS, help="which of them to run")
-    for command in (scenes, pairs, sizes, cost):
+    for command in (scenes, alone, pairs, sizes, cost):
         command.add_argument("--model", default="fast", help="a shipped model's name, or a model folder")
     times.add_argument("--scenes", type=int, default=3, help="the most scenes of a set")
+    alone.add_argument("--scenes", type=int, default=6, help="the most scenes of a set")
     pairs.add_argument("--profiles", type=int, default=12, help="each has ten objects, and gives five pairs")
     sizes.add_argument("--scenes", type=int, default=12, help="the most scenes of a set")
     return parser.parse_args()

@@ -53,7 +53,7 @@ def rooms_for(sets: Path, names: Sequence[str]) -> list[Path]:
     return [photo for photo in photos if any(room in photo.name for room in TEST_ROOMS) == for_testing]
 
 
-def tasks_of(sets: Path, names: Sequence[str]) -> list[Task]:
+def tasks_of(sets: Path, names: Sequence[str], scenes: int = SCENES) -> list[Task]:
     """A set's objects are absent from some empty rooms, and from a few scenes of each other set."""
     opened = [open_scene_set(sets / name) for name in names]
     rooms = evenly_spaced(rooms_for(sets, names), ROOMS)
@@ -61,7 +61,7 @@ def tasks_of(sets: Path, names: Sequence[str]) -> list[Task]:
     for own in opened:
         others = [each.sampled(None, SCENES_OF_EACH_OTHER_SET) for each in opened if each is not own]
         elsewhere = rooms + [scene.path for other in others for scene in other.scenes]
-        tasks.append(Task(own.sampled(SHOTS, SCENES), [Scene(path, {}) for path in elsewhere]))
+        tasks.append(Task(own.sampled(SHOTS, scenes), [Scene(path, {}) for path in elsewhere]))
     return tasks
 
 

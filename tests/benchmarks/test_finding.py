@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from fewshot_mobile import Box, Found, Recognizer
-from fewshot_mobile.data.scene_sets import Scene
-from fewshot_mobile.evaluation.scenes import Trial
+from fewshot_mobile.data.scene_sets import Scene, SceneSet
+from fewshot_mobile.evaluation.scenes import Trial, bundle_that_finds
 from fewshot_mobile.runtime.finding.finder import Finder
 from tests.conftest import ROOT
 from tests.finding import toys
@@ -135,3 +135,15 @@ def test_without_the_closer_look_the_scan_alone_answers(part, tmp_path, monkeypa
     assert toys.pointed_at([(each.name, each.box) for each in found]) == toys.PLACED
     with pytest.raises(ZeroDivisionError):
         recognizer.find(toys.desk())
+
+
+@pytest.mark.slow
+def test_a_thing_that_is_taught_alone_has_no_rival(part, tmp_path):
+    photos = sorted((toys.write_things(tmp_path / "things", ["mug"]) / "mug").iterdir())
+    toys.desk().save(tmp_path / "desk.png")
+    scene = Scene(tmp_path / "desk.png", {name: [Box(420, 20, toys.SIDE, toys.SIDE)] for name in ("mug", "twin")})
+    toys.desk([]).save(tmp_path / "bare.png")
+    twins = SceneSet("twins", {"mug": photos, "twin": photos[:2]}, [scene])
+    task = part("trials").Task(twins, [Scene(tmp_path / "bare.png", {})])
+    figures = part("alone").measure(bundle_that_finds("fast"), [task])["default strictness"]["twins"]
+    assert (figures["found"], figures["false_alarms"]) == (100, 0)
