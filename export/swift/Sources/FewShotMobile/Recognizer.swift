@@ -16,7 +16,7 @@ public actor Recognizer {
     public nonisolated let canFind: Bool
 
     let engine: Engine
-    private var taught: (objects: [String], film: Tensor?, score: Head.Scorer, finder: FinderState?)?
+    private var taught: (objects: [String], film: Tensor?, score: Head.Scorer, finder: FinderState?, namer: Namer?)?
     private let executor = QueueExecutor()
 
     public nonisolated var unownedExecutor: UnownedSerialExecutor { executor.asUnownedSerialExecutor() }
@@ -97,9 +97,10 @@ public actor Recognizer {
         }
         try Task.checkCancellation()
         self.profile = next
-        taught = learned.map {
-            let finder = engine.finderState(in: $0, nonePhotos: next.index.none.count)
-            return ($0.objects, $0.film, engine.head.scorer(for: $0.head), finder)
+        taught = learned.map { learned in
+            let finder = engine.finderState(in: learned, nonePhotos: next.index.none.count)
+            let namer = finder.flatMap { engine.namer(for: learned, finder: $0) }
+            return (learned.objects, learned.film, engine.head.scorer(for: learned.head), finder, namer)
         }
         progress?(1)
     }
@@ -156,11 +157,19 @@ public actor Recognizer {
 
     /// Says which taught object a photo shows, and where.
     ///
+    /// A bundle that has a judge also looks closely at up to three places, so give it the photo at its full size.
+    ///
     /// - Parameter strictness: The match, from 0 to 1, that the best object needs to become the label. By default,
     ///   the recogniser's own `strictness`.
     public func predict(_ photo: Photo, strictness: Double? = nil) throws -> Prediction {
         let strictness = try checked(strictness)
         guard let taught else { throw FewShotError.nothingTaught }
+        if let namer = taught.namer {
+            let photo = photo.reduced(toShortSideOfAtLeast: Namer.photoSide)
+            return Prediction(try namer.name(photo), names: names(of: taught.objects), strictness: strictness) {
+                PhotoQuality(photo)
+            }
+        }
         let prepared = engine.prepared(photo)
         let features = try engine.features(engine.trunk(prepared), film: taught.film)
         let answer = try taught.score(features)

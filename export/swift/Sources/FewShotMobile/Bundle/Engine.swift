@@ -8,6 +8,8 @@ final class Engine {
     let codec: any ImageCodec
     /// Nil if the bundle has no finder.
     let finderGraphs: FinderGraphs?
+    /// The head, as the judge reads it. Nil if the bundle has no judge.
+    let witness: (any WitnessHead)?
     private let viewMaker: ViewMaker?
     /// By the hash of a photo's copy. Neither depends on the task, so adding an object does not repeat them.
     private var embeddings: [String: Tensor] = [:]
@@ -20,6 +22,7 @@ final class Engine {
         self.codec = codec
         adapter = Adapter(graphs: graphs)
         head = try folder.manifest.makeHead(run: graphs.run)
+        witness = folder.manifest.hasJudge ? head as? any WitnessHead : nil
         finderGraphs = try folder.manifest.finderPlan().map {
             FinderGraphs(plan: $0, trunk: { try graphs.named("trunk")(photo: $0) }, run: graphs.run)
         }
@@ -82,7 +85,9 @@ final class Engine {
         let store = try features(of: profile, film: film) { progress(Double(firstPass + $0) / steps) }
         let state = try head.fit(labels: photos.map(\.label), outputs: store.outputs)
         let finder = try viewMaker?.state(of: rows) { progress(Double(headSteps + $0 - 1) / steps) }
-        return Adaptation(objects: objects, film: film, head: state, finder: finder?.tensors ?? [:])
+        var adaptation = Adaptation(objects: objects, film: film, head: state, finder: finder?.tensors ?? [:])
+        if let finder, witness != nil { adaptation.gallery = try Gallery.fit(finder, objects: objects.count) }
+        return adaptation
     }
 
     /// The classifier's outputs for the photos of `profile.lesson`. `done` is told how many are finished.
@@ -101,9 +106,13 @@ final class Engine {
             guard let film = adaptation.film, film.values.count == elementCount(wanted.shape), film.isPlausible
             else { return false }
         }
-        if finderGraphs != nil, finderState(in: adaptation, nonePhotos: nonePhotos) == nil { return false }
-        return !adaptation.objects.isEmpty
-            && head.canScore(from: adaptation.head, objects: adaptation.objects.count, nonePhotos: nonePhotos)
+        let objects = adaptation.objects.count
+        if finderGraphs != nil {
+            guard let finder = finderState(in: adaptation, nonePhotos: nonePhotos),
+                witness == nil || Gallery.accepts(adaptation.gallery, finder: finder, objects: objects)
+            else { return false }
+        }
+        return objects > 0 && head.canScore(from: adaptation.head, objects: objects, nonePhotos: nonePhotos)
     }
 
     /// Nil if the bundle has no finder, or the state does not fit it.
@@ -111,6 +120,12 @@ final class Engine {
         finderGraphs.flatMap {
             FinderState(adaptation.finder, objects: adaptation.objects.count, nonePhotos: nonePhotos, plan: $0.plan)
         }
+    }
+
+    /// Nil if the bundle has no judge. `adaptation` is one that `adapt` gave, or that `accepts` has passed.
+    func namer(for adaptation: Adaptation, finder: FinderState) -> Namer? {
+        guard let finderGraphs, let witness else { return nil }
+        return Namer(graphs: finderGraphs, head: witness, adaptation: adaptation, finder: finder)
     }
 
     func decode(_ copy: ProfileIndex.Copy, in profile: Profile) throws -> Photo {

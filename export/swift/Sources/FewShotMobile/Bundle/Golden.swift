@@ -6,6 +6,8 @@ struct Golden {
 
     /// For what Swift works out by itself, as a difference.
     static let hostLimit = 0.002
+    /// A logit near zero is no more exact than a large one, so each counts as at least this large, on average.
+    static let logitScale = 4.0
 
     let file: Safetensors
     private let manifest: Manifest
@@ -100,32 +102,39 @@ struct Golden {
 
     /// Each step starts from PyTorch's input where the file has it, so that an error names its own step.
     func verify(_ engine: Engine) throws -> [String: Double] {
-        let ofGraphs = try Golden.reading { try graphErrors(of: engine) }
-        let ofHead = try Golden.reading { try headErrors(of: engine) }
-        let ofFinder = try Golden.reading { try finderChecks(of: engine) }
-        let errors = ofGraphs.merging(ofHead) { $1 }.merging(ofFinder.mapValues(\.error)) { $1 }
-        let tolerance = Golden.limit(for: manifest.precision)
-        func allowed(_ name: String) -> Double {
-            if let check = ofFinder[name] { return check.limit }
-            if name == "tuning.losses" { return manifest.precision == "float32" ? 0.01 : 0.1 }
-            return ofHead[name] == nil ? tolerance : Golden.hostLimit
+        var checks: [String: Check] = [:]
+        for (name, error) in try Golden.reading({ try graphErrors(of: engine) }) {
+            let tuningLimit = manifest.precision == "float32" ? 0.01 : 0.1
+            checks[name] = (error, name == "tuning.losses" ? tuningLimit : Golden.limit(for: manifest.precision))
         }
-        if let worst = errors.filter({ $0.value > allowed($0.key) }).max(by: { $0.value < $1.value }) {
-            throw FewShotError(
-                .graphFailed,
-                "\(worst.key) differs from PyTorch by \(String(format: "%.2g", worst.value)) on this device, and "
-                    + "the limit is \(allowed(worst.key)). Try other compute units, or export in float32.")
+        for (name, error) in try Golden.reading({ try headErrors(of: engine) }) {
+            checks[name] = (error, Golden.hostLimit)
         }
-        return errors
+        guard let graphs = engine.finderGraphs else { return try Golden.errors(ifAllPass: checks) }
+
+        let finding = GoldenFinding(file: file, graphs: graphs, labels: try labels())
+        let trunkOutputs = try manifest.graph("trunk").outputs.map(\.name)
+        let found = try Golden.reading { try finding.checks(precision: manifest.precision, trunkOutputs: trunkOutputs) }
+        // Naming builds on all the rest, so a fault there is reported first.
+        let errors = try Golden.errors(ifAllPass: checks.merging(found.checks) { $1 })
+        let ofNaming = try Golden.reading {
+            try GoldenNaming(self, engine: engine)?.checks(goldenFinder: finding.goldenState(), taught: found.taught)
+        }
+        return try errors.merging(Golden.errors(ifAllPass: ofNaming ?? [:])) { $1 }
     }
 
     /// For a graph's relative error, as in docs/guides/export.md. The last is that of an 8-bit bundle.
     static func limit(for precision: String) -> Double { ["float32": 1e-4, "float16": 1e-2][precision] ?? 0.15 }
 
-    private func finderChecks(of engine: Engine) throws -> [String: Check] {
-        guard let graphs = engine.finderGraphs else { return [:] }
-        return try GoldenFinding(file: file, graphs: graphs, labels: labels())
-            .checks(precision: manifest.precision, trunkOutputs: manifest.graph("trunk").outputs.map(\.name))
+    private static func errors(ifAllPass checks: [String: Check]) throws -> [String: Double] {
+        let failed = checks.filter { $0.value.error > $0.value.limit }
+        guard let (name, worst) = failed.max(by: { $0.value.error < $1.value.error }) else {
+            return checks.mapValues(\.error)
+        }
+        throw FewShotError(
+            .graphFailed,
+            "\(name) differs from PyTorch by \(String(format: "%.2g", worst.error)) on this device, and "
+                + "the limit is \(worst.limit). Try other compute units, or export in float32.")
     }
 
     private func graphErrors(of engine: Engine) throws -> [String: Double] {

@@ -1,12 +1,10 @@
 /// The golden task of finding: level some pictures, teach the golden photos, and search one scene
 /// (docs/specifications/finder.md, "Golden vectors").
 struct GoldenFinding {
-    typealias Values = [String: [Float]]
+    private typealias Values = GoldenGuide.Values
 
     private static let decidedByTheHost = ["find.level.", "find.subjects", "find.state.counts", "find.hits."]
     private static let logits = ["find.seek.heat", "find.scan.heat", "find.look.odds"]
-    /// A logit near zero is no more exact than a large one, so each counts as at least this large, on average.
-    private static let logitScale = 4.0
 
     let file: Safetensors
     let graphs: FinderGraphs
@@ -15,8 +13,10 @@ struct GoldenFinding {
 
     private var objects: Int { (labels.max() ?? 0) + 1 }
 
-    /// By the golden tensor's name. `precision` is the bundle's.
-    func checks(precision: String, trunkOutputs: [String]) throws -> [String: Golden.Check] {
+    /// By the golden tensor's name. `precision` is the bundle's, and `taught` is what its own graphs have learned.
+    func checks(precision: String, trunkOutputs: [String]) throws
+        -> (checks: [String: Golden.Check], taught: FinderState)
+    {
         let (taught, state) = try teach()
         let parts = try [level(), graphsAlone(trunkOutputs: trunkOutputs), taught, search(state)]
         var checks: [String: Golden.Check] = [:]
@@ -25,12 +25,22 @@ struct GoldenFinding {
             if GoldenFinding.decidedByTheHost.contains(where: name.hasPrefix) {
                 checks[name] = (largestDifference(values, from: wanted), Golden.hostLimit)
             } else {
-                let leastSize = GoldenFinding.logits.contains(name) ? GoldenFinding.logitScale : 0
+                let leastSize = GoldenFinding.logits.contains(name) ? Golden.logitScale : 0
                 let limit = Golden.limit(for: GoldenFinding.precision(of: name, inBundleOf: precision))
                 checks[name] = (relativeError(values, from: wanted, leastSize: leastSize), limit)
             }
         }
-        return checks
+        return (checks, state)
+    }
+
+    /// What PyTorch has learned.
+    func goldenState() throws -> FinderState {
+        let tensors = try file.tensors(FinderState.tensorNames, prefix: "find.state.")
+        let nonePhotos = labels.filter { $0 < 0 }.count
+        guard let state = FinderState(tensors, objects: objects, nonePhotos: nonePhotos, plan: graphs.plan) else {
+            throw Malformed("the finder's state does not fit the bundle.")
+        }
+        return state
     }
 
     /// A graph that is given PyTorch's inputs is held to the precision that it is stored in.
@@ -50,15 +60,11 @@ struct GoldenFinding {
             found["find.cells.\(name)"] = tensor.values
             cells[name] = try file.tensor("find.cells.\(name)")
         }
-        let tensors = try file.tensors(FinderState.tensorNames, prefix: "find.state.")
-        let nonePhotos = labels.filter { $0 < 0 }.count
-        guard let state = FinderState(tensors, objects: objects, nonePhotos: nonePhotos, plan: graphs.plan) else {
-            throw Malformed("the finder's state does not fit the bundle.")
-        }
+        let state = try goldenState()
         let block = state.blocks(of: Array(state.counts.indices), plan: graphs.plan)[0]
         for (graph, prefix) in [(FinderGraphs.locate, "find.locate"), (FinderGraphs.verify, "find.verify")] {
             for (name, tensor) in try graphs.run(graph, block.joined(to: cells)) {
-                let used = Guide.placesInUse(of: tensor, graph: graph, objects: block.objects)
+                let used = GoldenGuide.placesInUse(of: tensor, graph: graph, objects: block.objects)
                 found["\(prefix).\(name)"] = used.map { tensor.values[$0] }
             }
         }
@@ -72,7 +78,7 @@ struct GoldenFinding {
             let whole = picture.resized(width: graphs.plan.side, height: graphs.plan.side).levelled
             return .init(key: "\(place)", label: labels[place], read: { picture }, maps: { try graphs.trunk(whole) })
         }
-        let guide = Guide(
+        let guide = GoldenGuide(
             file,
             stages: [
                 FinderGraphs.cells: .init(prefix: "find.guess", outputs: ["subject", "subject_view"], objects: 1),
@@ -90,7 +96,7 @@ struct GoldenFinding {
 
     /// `state` is the bundle's own, so errors that add up are seen.
     private func search(_ state: FinderState) throws -> Values {
-        let guide = Guide(
+        let guide = GoldenGuide(
             file,
             stages: [
                 FinderGraphs.locate: .init(prefix: "find.scan", outputs: ["heat", "boxes"], objects: objects),
@@ -104,65 +110,5 @@ struct GoldenFinding {
         found["find.hits.odds"] = hits.map { Float($0.odds) }
         found["find.hits.boxes"] = hits.flatMap(\.box.edges).map { Float($0) }
         return found
-    }
-}
-
-/// Keeps what a graph answers, but lets the host's loop go on from PyTorch's answer.
-///
-/// The loop rounds crops to whole pixels and picks peaks by thresholds, so a tiny error could send it another way.
-private final class Guide {
-    /// What the golden vectors hold of one graph's calls: `<prefix>.<output>`, stacked in order.
-    struct Stage {
-        let prefix: String
-        let outputs: [String]
-        /// How many rows of the block are in use.
-        let objects: Int
-    }
-
-    private let file: Safetensors
-    private var stages: [String: Stage]
-    private var answered: GoldenFinding.Values = [:]
-
-    /// `stages` are by graph.
-    init(_ file: Safetensors, stages: [String: Stage]) {
-        self.file = file
-        self.stages = stages
-    }
-
-    func guiding(_ graphs: FinderGraphs) -> FinderGraphs {
-        var guided = graphs
-        guided.run = { try self.replacing(graphs.run($0, $1), of: $0) }
-        return guided
-    }
-
-    /// What the graphs themselves gave. Later calls are neither kept nor guided.
-    func finish() -> GoldenFinding.Values {
-        stages = [:]
-        return answered
-    }
-
-    /// Where an output holds the first objects of a block. The rest is padding.
-    static func placesInUse(of output: Tensor, graph: String, objects: Int) -> [Int] {
-        let axis = graph == FinderGraphs.verify ? 1 : 0
-        let (rows, length) = (output.shape[axis], output.shape.dropFirst(axis + 1).reduce(1, *))
-        return output.values.indices.filter { $0 / length % rows < objects }
-    }
-
-    private func replacing(_ outputs: [String: Tensor], of graph: String) throws -> [String: Tensor] {
-        guard let stage = stages[graph] else { return outputs }
-        var replaced = outputs
-        for (name, own) in outputs where stage.outputs.contains(name) {
-            let key = "\(stage.prefix).\(name)"
-            let golden = try file.tensor(key)
-            guard golden.isFinite else { throw Malformed("\(key) is not finite.") }
-            let used = Guide.placesInUse(of: own, graph: graph, objects: stage.objects)
-            var guided = own
-            for (place, value) in zip(used, golden.values.dropFirst(answered[key]?.count ?? 0)) {
-                guided.values[place] = value
-            }
-            replaced[name] = guided
-            answered[key, default: []] += used.map { own.values[$0] }
-        }
-        return replaced
     }
 }

@@ -51,7 +51,7 @@ extension Manifest {
         try checkShapes(of: ["classifier"])
         try checkShapes(of: coreGraphs() + [Tuner.graphName])
         try checkHead()
-        let offers = try offers().merging(finderOffers()) { $1 }
+        let offers = try offers().merging(finderOffers()) { $1 }.merging(judgeOffers()) { $1 }
         for name in try coreGraphs() {
             if let input = try graph(name).inputs.first(where: { !offers[name, default: []].contains($0) }) {
                 throw Malformed("nothing gives \(name) its input \(input.name) of shape \(input.shape).")

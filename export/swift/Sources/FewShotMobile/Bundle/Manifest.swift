@@ -80,7 +80,8 @@ struct Manifest: Decodable, Sendable {
 
     /// The graphs that teaching and answering run. A bundle may have others, which are loaded when they are needed.
     func coreGraphs() throws -> [String] {
-        try ["trunk"] + adapter.graphs + ["classifier"] + headGraphs().keys.sorted() + finderGraphs
+        let ofTheHead = try ["trunk"] + adapter.graphs + ["classifier"] + headGraphs().keys.sorted()
+        return ofTheHead + finderGraphs + (hasJudge ? [Judge.graphName] : [])
     }
 
     func headKind() throws -> HeadKind { try HeadRegistry.kind(of: self) }

@@ -11,7 +11,7 @@ struct Corners: Hashable, Sendable {
     var height: Double { bottom - top }
     var middle: Offset { Offset(x: (left + right) / 2, y: (top + bottom) / 2) }
     var edges: [Double] { [left, top, right, bottom] }
-    private var area: Double { max(width, 0) * max(height, 0) }
+    var area: Double { max(width, 0) * max(height, 0) }
 
     /// Intersection over union.
     func overlap(_ other: Corners) -> Double {
@@ -31,6 +31,19 @@ struct Corners: Hashable, Sendable {
         Corners(
             left: left * region.width + region.left, top: top * region.height + region.top,
             right: right * region.width + region.left, bottom: bottom * region.height + region.top)
+    }
+
+    /// The reverse of `placed`, for a picture's frame.
+    func shares(of frame: Corners) -> Corners {
+        Corners(
+            left: left / frame.width, top: top / frame.height, right: right / frame.width, bottom: bottom / frame.height
+        )
+    }
+
+    /// x, y, width and height of a box in pixels, made at least one pixel across and kept inside the picture.
+    func sides(inSharesOf frame: Corners) -> Vector {
+        let (x, y) = (min(left, frame.right - 1), min(top, frame.bottom - 1))
+        return [x / frame.width, y / frame.height, max(right - x, 1) / frame.width, max(bottom - y, 1) / frame.height]
     }
 
     func clipped(to frame: Corners) -> Corners {

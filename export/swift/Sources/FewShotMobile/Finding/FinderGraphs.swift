@@ -28,6 +28,20 @@ struct FinderGraphs {
         }
         return HeatMap(rows: rows)
     }
+
+    /// What each quarter of one picture says of the blocks' objects. Boxes are in shares of the quarter.
+    func quarters(of cells: [String: Tensor], for blocks: [Block]) throws -> [CloserLook] {
+        let answers = try blocks.map { try run(FinderGraphs.verify, $0.joined(to: cells)) }
+        return (0..<FinderGraphs.quarters).map { quarter in
+            var (odds, boxes): (Vector, [Corners]) = ([], [])
+            for (block, outputs) in zip(blocks, answers) {
+                let rows = (0..<block.objects).map { quarter * plan.blockObjects + $0 }
+                odds += rows.map { Double(outputs.values("odds")[$0]) }
+                boxes += rows.map { Corners(outputs.values("boxes"), row: $0) }
+            }
+            return CloserLook(odds: odds, boxes: boxes)
+        }
+    }
 }
 
 /// What a manifest says of its finder (docs/specifications/formats.md, "The finder").

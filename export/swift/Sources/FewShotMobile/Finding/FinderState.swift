@@ -4,7 +4,7 @@ struct FinderState: Sendable {
 
     /// [all views, view size], row by row of `counts`
     let views: Tensor
-    /// [all views / 4, portrait size]. Only a runtime that names by a closer look reads them.
+    /// [all views / 4, portrait size]. Only naming by a closer look reads them.
     let portraits: Tensor
     /// The number of views of each row.
     let counts: [Int]
@@ -13,6 +13,15 @@ struct FinderState: Sendable {
     var tensors: [String: Tensor] {
         let numbers = Tensor(shape: [counts.count], values: counts.map { Float($0) })
         return ["views": views, "portraits": portraits, "counts": numbers]
+    }
+
+    var portraitsByRow: [Matrix] {
+        var rest = Matrix(portraits)[...]
+        return counts.map { views in
+            let own = Matrix(rest.prefix(views / FinderGraphs.quarters))
+            rest = rest.dropFirst(own.count)
+            return own
+        }
     }
 
     /// For these rows, in their order.
@@ -53,11 +62,8 @@ struct Block {
     private var usedViews = 0
 
     private init(_ plan: FinderPlan) {
-        func zeros(_ rows: Int, _ columns: Int) -> Tensor {
-            Tensor(shape: [rows, columns], values: [Float](repeating: 0, count: rows * columns))
-        }
-        views = zeros(plan.blockViews, plan.viewSize)
-        shares = zeros(plan.blockObjects, plan.blockViews)
+        views = .zeros([plan.blockViews, plan.viewSize])
+        shares = .zeros([plan.blockObjects, plan.blockViews])
     }
 
     /// Each of `objects` holds one object's views, end to end, and no more than fit a block.

@@ -24,10 +24,7 @@ struct NamedSearch {
     let strictness: Double
 
     /// A photo as the finder takes it.
-    static func frame(_ photo: Photo) -> Photo {
-        let factor = max(min(photo.width, photo.height) / frameSide, 1)
-        return photo.resized(width: photo.width / factor, height: photo.height / factor, by: .box).levelled
-    }
+    static func frame(_ photo: Photo) -> Photo { photo.reduced(toShortSideOfAtLeast: frameSide).levelled }
 
     func find(in photo: Photo) throws -> [Found] {
         let photo = NamedSearch.frame(photo)
@@ -37,11 +34,8 @@ struct NamedSearch {
     /// The hits that reach the strictness.
     func announced(_ hits: [Hit], in frame: Corners) -> [Found] {
         hits.filter { sigmoid($0.odds) >= strictness }.map { hit in
-            // At least one pixel across, and inside the photo.
-            let (left, top) = (min(hit.box.left, frame.right - 1), min(hit.box.top, frame.bottom - 1))
-            let box = CGRect(
-                x: left / frame.width, y: top / frame.height, width: max(hit.box.right - left, 1) / frame.width,
-                height: max(hit.box.bottom - top, 1) / frame.height)
+            let sides = hit.box.sides(inSharesOf: frame)
+            let box = CGRect(x: sides[0], y: sides[1], width: sides[2], height: sides[3])
             return Found(name: names[hit.label], match: sigmoid(hit.odds), box: box)
         }
     }

@@ -22,7 +22,7 @@ final class ViewMaker {
 
     /// Of one object, and of "none of these". They are sorted by hash, so the first are a fair sample.
     static let mostPhotos = 24
-    private static let margin = 1.15
+    static let margin = 1.15
     /// With less heat than this, the other photos say nothing: they may show another side.
     private static let seenFrom = -2.0
     /// A first guess that overlaps their box by this much stands, so that one more photo seldom moves the other crops.

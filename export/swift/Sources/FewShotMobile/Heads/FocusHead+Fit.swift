@@ -2,7 +2,6 @@ import Foundation
 
 extension FocusHead {
     private static let rounds = 2
-    private static let ridgeFloor = 1e-3
     private static let spreadPrior = 0.3
     private static let spreadFloor = 0.05
 
@@ -41,33 +40,16 @@ extension FocusHead {
         let templates = (groups.means(pooled) + others.map(\.pooled)).map { $0.adding(backdrop, times: -1).unit }
 
         // Step 3.
-        let whole = whiten(
+        let whole = Whitening.fit(
             first.map(\.whole), groups: groups, extra: others.map(\.whole), ridge: settings["whole_ridge"])
-        let local = whiten(
+        let local = Whitening.fit(
             pooled.map(\.unit), groups: groups, extra: others.map(\.pooled), ridge: settings["local_ridge"])
         let spread = zip(local.scatter, groups.counts).map { log($0 + Self.spreadPrior / $1 + Self.spreadFloor) }
 
-        func flat(_ values: Vector) -> Tensor { Tensor(shape: [values.count], values: values.map { Float($0) }) }
         return [
-            "counts": flat(groups.counts), "spread": flat(spread), "templates": templates.tensor,
-            "whole_basis": whole.basis.tensor, "whole_weights": whole.weights.tensor,
-            "local_basis": local.basis.tensor, "local_weights": local.weights.tensor,
+            "counts": groups.counts.tensor, "spread": spread.tensor, "templates": templates.tensor,
+            "whole_basis": whole.space.basis.tensor, "whole_weights": whole.space.weights.tensor,
+            "local_basis": local.space.basis.tensor, "local_weights": local.space.weights.tensor,
         ]
-    }
-
-    /// B such that I - BᵀB is proportional to the inverse of the ridged scatter (Woodbury), each row's weights,
-    /// and each object's mean squared residual. `extra` is the "none of these" photos.
-    private func whiten(_ rows: Matrix, groups: Groups, extra: Matrix, ridge: Double)
-        -> (basis: Matrix, weights: Matrix, scatter: Vector)
-    {
-        let centres = groups.means(rows)
-        let residuals = zip(rows, groups.labels).map { $0.adding(centres[$1], times: -1) }
-        let squares = residuals.map { dot($0, $0) }
-        let basis = residuals.whiteningBasis(ridge: ridge * squares.sum / Double(rows.count) + Self.ridgeFloor)
-        let weights = (centres + extra).map(\.unit).map { centre in
-            let direction = centre.adding(basis.weighted(by: basis.times(centre)), times: -1)
-            return direction.scaled(by: 1 / safeRoot(dot(direction, centre)))
-        }
-        return (basis, weights, groups.means(squares.map { [$0] }).map { $0[0] })
     }
 }

@@ -6,15 +6,15 @@ extension FocusHead {
         let counts: Vector
         let spread: Vector
         let templates: Matrix
-        let whole: (basis: Matrix, weights: Matrix)
-        let local: (basis: Matrix, weights: Matrix)
+        let whole: Whitening
+        let local: Whitening
 
         init(_ state: [String: Tensor]) {
             counts = state.rows("counts")[0]
             spread = state.rows("spread")[0]
             templates = state.rows("templates")
-            whole = (state.rows("whole_basis"), state.rows("whole_weights"))
-            local = (state.rows("local_basis"), state.rows("local_weights"))
+            whole = Whitening(basis: state.rows("whole_basis"), weights: state.rows("whole_weights"))
+            local = Whitening(basis: state.rows("local_basis"), weights: state.rows("local_weights"))
         }
     }
 
@@ -31,6 +31,16 @@ extension FocusHead {
     func scorer(for state: [String: Tensor]) -> Scorer {
         let fitted = Fitted(state)
         return { score(fitted, $0) }
+    }
+
+    var veto: Double { settings["veto"] }
+
+    func comparer(for state: [String: Tensor]) -> Comparer {
+        let fitted = Fitted(state)
+        return { outputs in
+            let rows = compare(fitted, with: Features(outputs))
+            return HeadEvidence(whole: rows.map(\.whole), local: rows.map(\.local), peak: rows.map(\.peak))
+        }
     }
 
     private func score(_ state: Fitted, _ outputs: [String: Tensor]) -> Answer {
@@ -68,9 +78,9 @@ extension FocusHead {
                 case .objects: log(objects)
                 }
             }
-            let veto = toNone.map { sigmoid(settings["veto"] * ($0 - row.distance)) } ?? 1
-            answer.match.append(Float(sigmoid(dot(weights, evidence)) * veto))
-            answer.kept.append(Float(veto))
+            let kept = toNone.map { sigmoid(veto * ($0 - row.distance)) } ?? 1
+            answer.match.append(Float(sigmoid(dot(weights, evidence)) * kept))
+            answer.kept.append(Float(kept))
             answer.boxes += box(row.similarity).map { Float($0) }
         }
         return answer
@@ -78,18 +88,12 @@ extension FocusHead {
 
     /// Steps 4 and 5.
     private func compare(_ state: Fitted, with photo: Features) -> [Comparison] {
-        func length(_ query: Vector, _ basis: Matrix) -> Double {
-            let projected = basis.times(query)
-            return safeRoot(dot(query, query) - dot(projected, projected))
-        }
-
-        let wholeLength = length(photo.whole, state.whole.basis)
+        let wholeDistances = state.whole.distances(of: photo.whole)
         return state.templates.enumerated().map { row, template in
             let similarity = photo.local.times(template)
             let attention = photo.attention(similarity.scaled(by: settings["ask_focus"]))
             let pooled = photo.local.weighted(by: attention)
-            let whole = logDistance(cosine: dot(photo.whole, state.whole.weights[row]) / wholeLength)
-            let local = logDistance(cosine: dot(pooled, state.local.weights[row]) / length(pooled, state.local.basis))
+            let (whole, local) = (wholeDistances[row], state.local.distance(of: pooled, fromRow: row))
             let photos = row < state.counts.count ? state.counts[row] : 1
             let mixed = photo.balance * whole + (1 - photo.balance) * local
             return Comparison(

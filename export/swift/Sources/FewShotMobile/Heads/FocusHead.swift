@@ -3,7 +3,7 @@ import Foundation
 /// The focus head: it finds the object in each photo, pools on it, and compares in a whitened space.
 ///
 /// docs/specifications/heads.md gives the equations under the step numbers used here.
-struct FocusHead: Head {
+struct FocusHead: WitnessHead {
     /// The classifier graph's outputs for one photo.
     struct Features {
         let whole: Vector

@@ -1,8 +1,10 @@
 /// The host's side of `head:graph`: it cuts tensors into blocks, and runs the graphs that the manifest lists.
 ///
 /// It knows nothing of what they compute. docs/specifications/heads.md has the rules.
-struct GraphHead: Head {
+struct GraphHead: WitnessHead {
     static let name = "graph"
+    /// The tensors that a program must leave if its bundle has a judge.
+    static let (wholeDistance, localDistance, peak) = ("whole_distance", "local_distance", "peak")
 
     fileprivate let manifest: Manifest
     fileprivate let program: HeadProgram
@@ -12,7 +14,7 @@ struct GraphHead: Head {
     /// The kind of head that this manifest's program makes.
     static func kind(of manifest: Manifest) throws -> HeadKind {
         guard let program = manifest.head.program else { throw Malformed("its head has no program.") }
-        let state = try program.check(in: manifest)
+        let state = try program.check(in: manifest).state
         let graphs = manifest.graphs.filter { program.graphs.contains($0.key) }
             .mapValues { HeadKind.Graph(inputs: $0.inputShapes, outputs: $0.outputShapes) }
         var kind = HeadKind(
@@ -33,23 +35,24 @@ struct GraphHead: Head {
     }
 
     func scorer(for stored: [String: Tensor]) -> Scorer {
-        let stored = stored.filter { $0.key == "counts" || state[$0.key] != nil }
-        let objects = stored["counts"]?.values.count ?? 0
-        var sizes: [HeadProgram.Per: Int] = [:]
-        for (name, tensor) in stored {
-            if let per = program.per(name) { sizes[per] = max(sizes[per] ?? 0, tensor.shape[0]) }
-        }
-        return { [sizes] features in
-            var tensors = stored
-            for (name, tensor) in features { tensors[HeadProgram.asked + name] = tensor }
-            var task = HeadTask(self, tensors: tensors, sizes: sizes, rows: [])
-            for step in program.score { try task.take(step) { _ in [:] } }
-            func first(_ count: Int, of name: String) -> [Float] {
-                Array((task.tensors[name]?.values ?? []).prefix(count))
-            }
+        let (score, objects) = (scoring(from: stored), stored.values("counts").count)
+        return { features in
+            let tensors = try score(features)
+            func first(_ count: Int, of name: String) -> [Float] { Array(tensors.values(name).prefix(count)) }
             return Answer(
                 scores: first(objects, of: "scores"), match: first(objects, of: "match"),
                 boxes: first(4 * objects, of: "boxes"), kept: first(objects, of: "kept"))
+        }
+    }
+
+    var veto: Double { manifest.head.settings["veto"] ?? .nan }
+
+    func comparer(for stored: [String: Tensor]) -> Comparer {
+        let score = scoring(from: stored)
+        return { features in
+            let tensors = try score(features)
+            func rows(_ name: String) -> Vector { tensors.values(name).map { Double($0) } }
+            return HeadEvidence(whole: rows(Self.wholeDistance), local: rows(Self.localDistance), peak: rows(Self.peak))
         }
     }
 
@@ -63,6 +66,22 @@ struct GraphHead: Head {
     }
 
     func accepts(_ state: [String: Tensor]) -> Bool { hasPhotosOfEachObject(state) }
+
+    /// From the classifier's outputs for a photo to every tensor that the program's `score` leaves.
+    private func scoring(from stored: [String: Tensor]) -> ([String: Tensor]) throws -> [String: Tensor] {
+        let stored = stored.filter { $0.key == "counts" || state[$0.key] != nil }
+        var sizes: [HeadProgram.Per: Int] = [:]
+        for (name, tensor) in stored {
+            if let per = program.per(name) { sizes[per] = max(sizes[per] ?? 0, tensor.shape[0]) }
+        }
+        return { [sizes] features in
+            var tensors = stored
+            for (name, tensor) in features { tensors[HeadProgram.asked + name] = tensor }
+            var task = HeadTask(self, tensors: tensors, sizes: sizes, rows: [])
+            for step in program.score { try task.take(step) { _ in [:] } }
+            return task.tensors
+        }
+    }
 }
 
 /// The tensors of one fitting or one scoring.
@@ -150,10 +169,6 @@ private struct HeadTask {
 }
 
 extension Tensor {
-    fileprivate static func zeros(_ shape: [Int]) -> Tensor {
-        Tensor(shape: shape, values: [Float](repeating: 0, count: shape.reduce(1, *)))
-    }
-
     /// It has zeros where the tensor has no entry, and after the last place.
     fileprivate func block(at places: [Int], _ shape: [Int]) -> Tensor {
         var block = Tensor.zeros(shape)

@@ -44,11 +44,7 @@ extension Head {
 
     /// Whether a state from a file has all that scoring relies on.
     func canScore(from state: [String: Tensor], objects: Int, nonePhotos: Int) -> Bool {
-        let fits = stateShapes(objects: objects, nonePhotos: nonePhotos).allSatisfy { name, shape in
-            guard let tensor = state[name], tensor.shape.count == shape.count, tensor.isPlausible else { return false }
-            return zip(shape, tensor.shape).allSatisfy { wanted, size in wanted == nil || wanted == size }
-        }
-        return fits && accepts(state)
+        state.arePlausible(withShapes: stateShapes(objects: objects, nonePhotos: nonePhotos)) && accepts(state)
     }
 }
 

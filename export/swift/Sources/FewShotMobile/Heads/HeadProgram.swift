@@ -47,8 +47,10 @@ struct HeadProgram: Decodable, Sendable {
 extension HeadProgram {
     typealias Shapes = HeadKind.Shapes
 
-    /// Throws unless the steps fit their graphs and each other. Gives the state's tensors, each with a block's shape.
-    func check(in manifest: Manifest) throws -> Shapes {
+    /// Throws unless the steps fit their graphs and each other.
+    ///
+    /// Gives the state's tensors and all that scoring leaves. One that is per photo or per row has a block's shape.
+    func check(in manifest: Manifest) throws -> (state: Shapes, scored: Shapes) {
         guard per("counts") == .row else { throw Malformed("its head's counts are not per row.") }
         let given: Shapes = ["counts": [block], "objects": [1]]
         var (taught, asked): (Shapes, Shapes) = ([:], [:])
@@ -68,7 +70,7 @@ extension HeadProgram {
         if let wrong = answer.keys.sorted().first(where: { per($0) != .row || scored[$0] != answer[$0] }) {
             throw Malformed("its head gives no \(wrong) for each row.")
         }
-        return kept
+        return (kept, scored)
     }
 
     /// `start`, with what the steps write.

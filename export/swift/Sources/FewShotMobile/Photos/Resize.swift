@@ -5,6 +5,12 @@ extension Photo {
         return Photo(checkedWidth: newWidth, height: newHeight, rgb: pixels)
     }
 
+    /// By the largest whole factor that leaves that much. A smaller photo stays as it is.
+    func reduced(toShortSideOfAtLeast side: Int) -> Photo {
+        let factor = max(min(width, height) / side, 1)
+        return resized(width: width / factor, height: height / factor, by: .box)
+    }
+
     /// A level for each pixel, by ITU-R BT.601 in 16-bit fixed point, after a bilinear resize.
     func grey(width newWidth: Int, height newHeight: Int) -> [UInt8] {
         func run(_ source: UnsafePointer<UInt8>, _ target: UnsafeMutablePointer<UInt8>, _ count: Int) {

@@ -9,6 +9,8 @@ struct Adaptation: Sendable {
     let head: [String: Tensor]
     /// Empty if the bundle has no finder.
     let finder: [String: Tensor]
+    /// Empty if the bundle has no judge.
+    var gallery: [String: Tensor] = [:]
 }
 
 /// The adapted state as a cache of the photos (docs/specifications/formats.md).
@@ -16,6 +18,7 @@ extension Profile {
     static let stateName = "state.safetensors"
     private static let headPrefix = "head."
     private static let finderPrefix = "finder."
+    private static let galleryPrefix = "gallery."
 
     /// The objects that have photos, and every photo with its object's row (-1 for none), in the order of teaching.
     var lesson: (objects: [String], photos: [(copy: ProfileIndex.Copy, label: Int)]) {
@@ -46,7 +49,10 @@ extension Profile {
             head[String(name.dropFirst(Profile.headPrefix.count))] = tensor
         }
         let finder = try? file.tensors(FinderState.tensorNames, prefix: Profile.finderPrefix)
-        return Adaptation(objects: state.objects, film: try? file.tensor("film"), head: head, finder: finder ?? [:])
+        let gallery = try? file.tensors(Gallery.tensorNames, prefix: Profile.galleryPrefix)
+        return Adaptation(
+            objects: state.objects, film: try? file.tensor("film"), head: head, finder: finder ?? [:],
+            gallery: gallery ?? [:])
     }
 
     /// Replaces the state. Nil, for a profile with no objects, only removes it.
@@ -58,6 +64,7 @@ extension Profile {
         tensors["film"] = adaptation.film
         for (name, tensor) in adaptation.head { tensors[Profile.headPrefix + name] = tensor }
         for (name, tensor) in adaptation.finder { tensors[Profile.finderPrefix + name] = tensor }
+        for (name, tensor) in adaptation.gallery { tensors[Profile.galleryPrefix + name] = tensor }
         let data = try Safetensors.encode(tensors)
         let file = entries[Profile.stateName] == nil ? Profile.stateName : "\(newID()).safetensors"
         entries[file] = Zip.Entry(data)

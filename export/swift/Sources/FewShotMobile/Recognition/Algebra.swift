@@ -50,6 +50,11 @@ extension [Double] {
         return weights.scaled(by: 1 / weights.sum)
     }
 
+    /// The indices, from that of the least value. A tie goes to the lower index.
+    var risingOrder: [Int] { indices.sorted { (self[$0], $0) < (self[$1], $1) } }
+
+    var tensor: Tensor { Tensor(shape: [count], values: map { Float($0) }) }
+
     func scaled(by factor: Double) -> Vector { map { $0 * factor } }
 
     func adding(_ other: Vector, times factor: Double = 1) -> Vector {

@@ -8,6 +8,10 @@ public struct Tensor: Equatable, Sendable {
         self.values = values
     }
 
+    static func zeros(_ shape: [Int]) -> Tensor {
+        Tensor(shape: shape, values: [Float](repeating: 0, count: shape.reduce(1, *)))
+    }
+
     var isFinite: Bool { isBounded(by: .infinity) }
 
     /// For a stored state: the bound is far past any true value, and short of what overflows in a graph or the head.
@@ -21,6 +25,16 @@ public struct Tensor: Equatable, Sendable {
             return index == count
         }
         return run(values, values.count)
+    }
+}
+
+extension [String: Tensor] {
+    /// Whether a stored state has a plausible tensor of each of these names and shapes. Nil is any size.
+    func arePlausible(withShapes shapes: [String: [Int?]]) -> Bool {
+        shapes.allSatisfy { name, shape in
+            guard let tensor = self[name], tensor.shape.count == shape.count, tensor.isPlausible else { return false }
+            return zip(shape, tensor.shape).allSatisfy { wanted, size in wanted == nil || wanted == size }
+        }
     }
 }
 
