@@ -10,7 +10,6 @@ from PIL import Image
 from fewshot_mobile import Recognizer
 from fewshot_mobile.runtime.bundle.opening import Bundle
 from fewshot_mobile.runtime.profile.editing import Profile
-from fsm_export.checks import finding_task
 from tests.finding.toys import desk, write_things
 from tests.swift.recording import Recorder, plain_png, save
 
@@ -20,7 +19,6 @@ PHOTOS = {"hat": 1, "keys": 3, "mug": 2}
 FRAME = (480, 324)
 # The top left corner of each frame on the desk. None is a frame of a bare wall.
 WALK = [(0, 0), (25, 10), (70, 30), None, (110, 70), (150, 120), (160, 150)]
-_STEERING = ("heat", "boxes", "odds", "subject")
 
 
 def frames():
@@ -30,16 +28,9 @@ def frames():
 
 def write_finding_exchange(folder, bundle_folder):
     graphs = Recorder(Bundle.open(bundle_folder))
-
-    def run(graph, tensors):
-        """In float64, as Swift works, or else a crop's edge that is all but a half could round the other way."""
-        outputs = graphs.run(graph, tensors)
-        steering = outputs.keys() & _STEERING if graph.startswith("finder_") else ()
-        return outputs | {name: outputs[name].astype(np.float64) for name in steering}
-
     profile = _untaught_profile(folder)
     dim = _dimmed(frames()[0])
-    with mock.patch.object(Bundle, "run", staticmethod(run)):
+    with mock.patch.object(Bundle, "run", staticmethod(graphs.run_as_swift)):
         recognizer = Recognizer.open(profile, bundle_folder)
         recognizer.save()
         follower = recognizer.follow(strictness=0)
@@ -49,11 +40,8 @@ def write_finding_exchange(folder, bundle_folder):
             "found": [asdict(each) for each in recognizer.find(dim, ["mug", "keys"], strictness=0)],
             "followed": [[asdict(each) for each in follower.see(frame)] for frame in frames()],
         }
-    manifest = graphs.bundle.manifest
-    golden = graphs.record_golden()
-    finding_task.cells_alone(run, manifest, golden)
-    finding_task.matching_alone(run, manifest, golden)
-    finding_task.search(run, manifest, golden, finding_task.teach(run, manifest, golden))
+    graphs.record_golden()
+    graphs.record_finder(graphs.bundle.manifest)
 
     (folder / "finding.json").write_text(json.dumps(answers), encoding="utf-8")
     save({"dim": np.asarray(dim), "frames": np.stack(frames())}, folder / "finding.safetensors")

@@ -9,11 +9,15 @@ from safetensors.numpy import load_file, save_file
 
 from fewshot_mobile.runtime.heads.protocol import NONE
 from fewshot_mobile.runtime.learning.adapters import whole_set
+from fewshot_mobile.runtime.naming.graphs import JUDGE
 from fewshot_mobile.runtime.photos.images import prepare
+from fsm_export.checks import finding_task, naming_task
+from fsm_export.checks.naming import check_naming_loop
 from fsm_export.checks.parity import check_graph_head
 
 # Large inputs that must be the very same bytes, so that a checksum stands for each. Replay.swift has the same list.
 CHECKSUMMED = ("photo", "maps", "detail", "vectors", "layout", "views", "local", "asked_local", "local_discount")
+_STEERING = ("heat", "boxes", "odds", "subject")
 
 
 def recorded_input(name, value):
@@ -32,6 +36,12 @@ class Recorder:
             self.calls[f"{call}.in.{spec.name}"] = recorded_input(spec.name, tensors[spec.name])
         self.calls |= {f"{call}.out.{name}": value.copy() for name, value in outputs.items()}
         return outputs
+
+    def run_as_swift(self, graph, tensors):
+        """In float64, as Swift works, or else a crop's edge that is all but a half could round the other way."""
+        outputs = self.run(graph, tensors)
+        steering = outputs.keys() & _STEERING if graph.startswith("finder_") else ()
+        return outputs | {name: outputs[name].astype(np.float64) for name in steering}
 
     def trunk(self, image):
         return self.run("trunk", {"photo": prepare(image, self.bundle.manifest.photo.size)[None]})
@@ -54,6 +64,19 @@ class Recorder:
         for mean in golden.get("answer.means", []):
             self.run("weight_generator", {"mean": mean[None]})
         return golden
+
+    def record_finder(self, manifest):
+        """The rest of those calls: of finding, and with a judge of naming. `manifest` may have another head."""
+        run, golden = self.run_as_swift, load_file(self.bundle.folder / manifest.golden)
+        finding_task.cells_alone(run, manifest, golden)
+        finding_task.matching_alone(run, manifest, golden)
+        taught = finding_task.teach(run, manifest, golden)
+        finding_task.search(run, manifest, golden, taught)
+        if JUDGE in manifest.graphs:
+            check_naming_loop(run, manifest, golden)
+            naming_task.judged(run, manifest, golden["name.places.evidence"])
+            adaptation = naming_task.own_adaptation(run, manifest, golden, taught)
+            naming_task.at_golden_places(run, manifest, golden, adaptation)
 
 
 def plain_png(image):

@@ -17,6 +17,7 @@ from tests.conftest import ROOT
 from tests.guides import samples
 from tests.swift.exchange import ASKED, KINDS, LESSON, write_exchange
 from tests.swift.finding_exchange import frames, write_finding_exchange
+from tests.swift.naming_exchange import HEADS, asked_photos, write_naming_exchange
 
 SWIFT_FILES = sorted(path for folder in ("export/swift", "demo_app/ios") for path in (ROOT / folder).rglob("*.swift"))
 # One compiler process for each module, which takes about half the time on a machine with few cores.
@@ -40,8 +41,8 @@ def run(tool, *arguments, **variables):
     )
 
 
-def assert_same_answers(swift, python):
-    for photo in ASKED:
+def assert_same_answers(swift, python, photos=ASKED):
+    for photo in photos:
         got, wanted = swift.predict(photo), python.predict(photo)
         assert got.scores == pytest.approx(wanted.scores, abs=0.002)
         for name in wanted.objects:
@@ -55,6 +56,7 @@ def swift_test(tmp_path_factory, tiny_bundle):
     folder = tmp_path_factory.mktemp("exchange")
     write_exchange(folder, tiny_bundle)
     write_finding_exchange(folder, resolve_bundle(None))
+    write_naming_exchange(folder)
     return run("swift", "test", *QUICK_BUILD.split(), FSM_SWIFT_EXCHANGE=str(folder)), folder
 
 
@@ -109,6 +111,21 @@ def test_python_finds_from_the_state_that_swift_learned(swift_test):
     assert swift.keys() == python.keys()
     for name in ("finder.views", "finder.portraits", "finder.counts"):
         assert swift[name].tolist() == python[name].tolist()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("head", HEADS)
+def test_python_names_by_a_closer_look_from_the_state_that_swift_learned(swift_test, head):
+    _, folder = swift_test
+    bundle, steps = folder / f"naming.{head}", []
+    paths = [folder / f"naming.{head}.{writer}.fsm" for writer in ("swift", "python")]
+    swift, python = (Recognizer.open(path, bundle, progress=lambda *step: steps.append(step)) for path in paths)
+    assert_same_answers(swift, python, asked_photos())
+    assert not steps
+    swift, python = (load(zipfile.Path(path, "state.safetensors").read_bytes()) for path in paths)
+    assert {name: value.shape for name, value in swift.items()} == {name: value.shape for name, value in python.items()}
+    for name in ("gallery.weights", "gallery.spread", "gallery.neighbour"):
+        assert swift[name] == pytest.approx(python[name], abs=0.002)
 
 
 @pytest.mark.slow

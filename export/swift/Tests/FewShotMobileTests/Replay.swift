@@ -19,12 +19,17 @@ struct Replay: GraphLoader {
     /// `spoiling` names an output that is made 10% too large.
     init(_ file: Safetensors, of bundle: URL = tinyBundle, spoiling: String = "") throws {
         self.bundle = bundle
-        let recorded = Set(file.items.keys.map { $0.split(separator: ".").prefix(2).joined(separator: ".") })
-        for call in recorded {
-            var outputs = try file.group("\(call).out.")
+        // A tensor is called <graph>.<call>.<in or out>.<name>.
+        for (call, names) in Dictionary(grouping: file.items.keys, by: { $0.split(separator: ".").prefix(2) }) {
+            func tensors(_ side: String) throws -> [String: Tensor] {
+                let prefix = "\(call[0]).\(call[1]).\(side)."
+                let own = names.filter { $0.hasPrefix(prefix) }.map { String($0.dropFirst(prefix.count)) }
+                return try file.tensors(own, prefix: prefix)
+            }
+            var outputs = try tensors("out")
             let spoiled = outputs[spoiling]?.values.map { $0 * 1.1 }
             outputs[spoiling]?.values = spoiled ?? []
-            calls[String(call.prefix { $0 != "." }), default: []].append((try file.group("\(call).in."), outputs))
+            calls[String(call[0]), default: []].append((try tensors("in"), outputs))
         }
     }
 

@@ -18,6 +18,7 @@ struct ToyDesign: Sendable {
     var adapter = Manifest.AdapterKind.film
     var head = Head.focus
     var finds = false
+    var judges = false
 
     private var side: Int { finds ? ToyFinder.side : ToyDesign.side }
 
@@ -45,6 +46,7 @@ struct ToyDesign: Sendable {
             "detail": [1, side * side, 3], "vectors": [1, side * side, 3], "subject": [1, 4], "subject_view": [1, 3],
             "quarters": [4, 3], "portrait": [1, 3], "views": [views, 3], "shares": [objects, views],
             "heat": [objects, ToyFinder.places], "odds": [4, objects],
+            "evidence": [objects, 16], "logits": [objects], "certainty": [objects],
         ]
         func graph(_ name: String, _ inputs: [String], _ outputs: [String]) -> (String, Manifest.Graph) {
             func spec(_ name: String) -> Manifest.TensorSpec {
@@ -63,6 +65,7 @@ struct ToyDesign: Sendable {
                 graph("finder_verify", ["vectors", "views", "shares"], ["odds", "boxes"]),
             ]
         }
+        if judges { graphs.append(graph("judge", ["evidence"], ["logits", "certainty"])) }
         graphs.append(graph("classifier", adapter == .absent ? ["maps"] : ["maps", "film"], features))
         if adapter == .wholeSet { graphs.append(graph("set_adapter", ["context", "mask"], ["film"])) }
         if adapter == .film {

@@ -56,6 +56,8 @@ final class ToyModel: GraphLoader, @unchecked Sendable {
             return ToyFinder.locate(tensors)
         case "finder_verify":
             return ToyFinder.verify(tensors)
+        case "judge":
+            return ToyJudge.weigh(tensors["evidence"]!)
         case "set_encoder":
             return ["embedding": floats(Matrix(tensors["maps"]!).meanRow)]
         case "film_generator":
