@@ -1,5 +1,7 @@
 """The host's loop from photos to answers, on graphs that go by hue."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -9,6 +11,7 @@ from fewshot_mobile.runtime.finding.boxes import overlap
 from fewshot_mobile.runtime.finding.graphs import CELLS, LOCATE, VERIFY
 from fewshot_mobile.runtime.finding.views import MOST_PHOTOS
 from fewshot_mobile.runtime.naming.graphs import EVIDENCE, JUDGE
+from fewshot_mobile.runtime.naming.namer import Namer
 from tests.naming.hues import GRAPHS, SHORTLIST, Taught, Thing, photo
 
 STRANGER = 10
@@ -117,6 +120,16 @@ def test_a_veto_lowers_the_match_and_leaves_the_scores(three):
     assert doubted.kept[1] < 0.7
     assert doubted.match == pytest.approx(plain.match * doubted.kept, abs=1e-5)
     assert doubted.probabilities == pytest.approx(plain.probabilities, abs=1e-5)
+
+
+def test_an_object_that_is_vetoed_outright_keeps_the_box_of_its_look(three):
+    picture = photo(Thing(STRANGER))
+    namer = Namer(three.bundle.manifest, three.bundle.run)
+    glance, looks = namer.examine(three.adaptation, picture)
+    kept = namer._kept(np.float32([0, 0, 0, -50]), np.zeros(3, np.float32), objects=3)
+    assert kept == pytest.approx(1 / (1 + np.exp(12)))
+    vetoed = namer.decide(glance, [replace(look, kept=kept) for look in looks])
+    assert vetoed.boxes.tolist() == namer.decide(glance, looks).boxes.tolist()
 
 
 def test_a_photo_of_none_of_these_that_has_no_portrait_still_vetoes():

@@ -15,7 +15,7 @@ from fewshot_mobile.runtime.finding.candidates import HeatMap
 from fewshot_mobile.runtime.finding.finder import CLOSER_BOX_SHARE, locate
 from fewshot_mobile.runtime.finding.graphs import CELLS, LOCATE, VERIFY
 from fewshot_mobile.runtime.finding.views import MARGIN
-from fewshot_mobile.runtime.heads.maths import sigmoid, softmax
+from fewshot_mobile.runtime.heads.maths import softmax
 from fewshot_mobile.runtime.heads.protocol import Array, RunGraph, Scores
 from fewshot_mobile.runtime.heads.registry import head_of
 from fewshot_mobile.runtime.learning.adaptation import Adaptation
@@ -28,6 +28,8 @@ from fewshot_mobile.runtime.photos.levelling import levelled
 
 PASSED_OVER = -10.0
 """The certainty of an object that is not on a look's shortlist. Its logit is the shortlist's least, and this more."""
+MOST_ODDS = 12.0
+"""Odds are held within this. Beyond it, rounding would decide which of two looks has the better match."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class _Verdict:
 
     @property
     def box(self) -> Boxes:
-        box: Boxes = self.look.boxes[self.logits[self.look.shortlist].argmax()]
+        box: Boxes = self.look.boxes[self.look.shortlist.tolist().index(self.best)]
         return box
 
 
@@ -162,7 +164,7 @@ class Namer:
         margins = local[objects:, None] - local[:objects]
         first = margins[: len(portrait) - objects]
         first[:] = (first + portrait[objects:, None] - portrait[:objects]) / 2
-        return sigmoid(self._head.settings["veto"] * margins.min(0))
+        return _chance(self._head.settings["veto"] * margins.min(0))
 
     def _judged(self, look: Look) -> _Verdict:
         outputs = self._run(JUDGE, {"evidence": look.evidence})
@@ -171,4 +173,9 @@ class Namer:
         logits[look.shortlist] = outputs["logits"][:used]
         certainty = np.full_like(look.kept, PASSED_OVER)
         certainty[look.shortlist] = outputs["certainty"][:used]
-        return _Verdict(logits, sigmoid(certainty) * look.kept, look)
+        return _Verdict(logits, _chance(certainty) * look.kept, look)
+
+
+def _chance(odds: Array) -> Array:
+    chance: Array = 1 / (1 + np.exp(-odds.clip(-MOST_ODDS, MOST_ODDS)))
+    return chance

@@ -18,7 +18,7 @@ import { Engine } from "../../../export/web/src/learning/engine.js";
 import { checkGolden } from "../../../export/web/src/learning/golden.js";
 import { predict } from "../../../export/web/src/learning/predicting.js";
 import { type Adaptation, readState, writeState } from "../../../export/web/src/learning/state.js";
-import { BOXED_FROM, checkNaming } from "../../../export/web/src/naming/golden.js";
+import { checkNaming } from "../../../export/web/src/naming/golden.js";
 import { JUDGE } from "../../../export/web/src/naming/graphs.js";
 import { resize } from "../../../export/web/src/photos/resize.js";
 import { toPrediction } from "../../../export/web/src/prediction.js";
@@ -77,7 +77,6 @@ function expectSame(found: Predictions, expected: Predictions): void {
       const [own, what] = [found[photo].objects[name], `${name} in ${photo}`];
       expect(Math.abs(found[photo].scores[name] - scores[name]), `the score of ${what}`).toBeLessThan(SLACK);
       expect(Math.abs(own.match - objects[name].match), `the match of ${what}`).toBeLessThan(SLACK);
-      if (name !== best && objects[name].match < BOXED_FROM) continue;
       const gaps = own.box!.map((value, at) => Math.abs(value - objects[name].box![at]));
       expect(Math.max(...gaps), `the box of ${what}`).toBeLessThanOrEqual(1);
     }

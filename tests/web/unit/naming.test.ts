@@ -135,9 +135,11 @@ describe("the answer", () => {
     });
   });
 
-  test("gives an object that is vetoed outright its hottest cell, as float32 does", () => {
-    const { boxes } = answerFrom([verdict(SMALL, [2, 1], keptOf([0, 0, -2], [], 2, 10))], heatMap);
-    expect(boxes[1]).toEqual(hottest);
+  test("gives an object that is vetoed outright the box of its first look", () => {
+    const vetoed = (place: Corners, sharpness: number) => verdict(place, [2, 1], keptOf([0, 0, -2], [], 2, sharpness));
+    const { boxes, kept } = answerFrom([vetoed(SMALL, 30), vetoed(LARGE, 10)], heatMap);
+    expect(boxes[1]).toEqual(near([0.4, 0.4, 0.2, 0.2]));
+    expect(kept[1] / logistic(-12)).toBeCloseTo(1);
   });
 });
 

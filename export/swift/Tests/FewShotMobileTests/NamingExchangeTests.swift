@@ -35,10 +35,7 @@ final class NamingExchangeTests: XCTestCase {
             XCTAssertLessThan(largestDifference(logs[0], from: logs[1]), 0.002, name)
         }
         let sides: [Float] = boxes.flatMap { [$0.minX, $0.minY, $0.width, $0.height] }.map { Float($0) }
-        let settled = try [sides, wanted.values("answer.boxes")].map {
-            GoldenNaming.settled($0, by: try wanted.values("answer.match"))
-        }
-        XCTAssertLessThan(largestDifference(settled[0], from: settled[1]), 1e-5)
+        XCTAssertLessThan(largestDifference(sides, from: try wanted.values("answer.boxes")), 1e-5)
     }
 
     func testNamesFromPythonsStateAsPythonDoes() async throws {

@@ -84,8 +84,11 @@ final class NamingRulesTests: XCTestCase {
         expect(decision.kept, [0.9, 0.9, 0.9])
     }
 
-    func testTheGoldenCheckPassesOverOnlyTheBoxesOfMatchesNextToZero() {
-        expect(GoldenNaming.settled([1, 2, 3, 4, 5, 6, 7, 8], by: [1e-7, 1e-5]), [0, 0, 0, 0, 5, 6, 7, 8])
+    func testAnObjectThatIsVetoedOutrightHasTheBoxOfItsFirstLook() {
+        let looks = [(small, -60.0), (large, -20.0)].map { place, odds in
+            verdict([0, 1], at: place, logits: [2, 1], certainty: [2, 1], kept: chance(of: odds))
+        }
+        expect(Decision(looks, hottest: Array(apart[..<3])).boxes[1], small)
     }
 
     func testAMatchThatIsZeroInFloat32GivesNoBox() {

@@ -13,7 +13,6 @@ import {
   split,
   under,
 } from "../bundle/parity.js";
-import { boxAt } from "../finding/boxes.js";
 import { CELLS, LOCATE, type Run, VERIFY } from "../finding/graphs.js";
 import { guided, Results } from "../finding/guiding.js";
 import type { Adaptation } from "../learning/state.js";
@@ -29,8 +28,6 @@ const DECIDED_BY_THE_HOST = /^name\.(gallery\.|thumbnails|places\.|answer\.)/;
 const OF_THE_GALLERY = ["weights", "spread", "neighbour"];
 const OF_THE_JUDGE = ["logits", "certainty"];
 const THUMBNAIL_SIDE = 4;
-/** A lower match may be rounded to 0, which gives the object another box. Exactly where that starts differs between machines. */
-export const BOXED_FROM = 1e-6;
 
 /** The mean colours of a grid over a square picture, from 0 to 1. They show whether the host levels, crops and turns rightly. */
 function thumbnailOf(picture: Pixels): number[] {
@@ -84,7 +81,7 @@ async function checkLoop(manifest: Manifest, run: Run, golden: Golden): Promise<
   const objects = adaptation.head.counts.data.length;
   for (const part of OF_THE_GALLERY) results.note(`name.gallery.${part}`, adaptation.gallery[part].data);
   const namer = new Namer(manifest, standIns(manifest, run, golden, results, objects));
-  for (const [at, photo] of photosIn(golden["name.photos"]).entries()) {
+  for (const photo of photosIn(golden["name.photos"])) {
     const examined = await namer.examine(adaptation, photo);
     results.note("name.places.counts", [examined.looks.length]);
     for (const { place, shortlist, evidence } of examined.looks) {
@@ -93,11 +90,7 @@ async function checkLoop(manifest: Manifest, run: Run, golden: Golden): Promise<
       results.note("name.places.evidence", evidence.data.subarray(0, objects * EVIDENCE.length));
     }
     const { scores, match, boxes, kept } = await namer.decide(examined);
-    const wanted = (part: string) => split(golden[`name.answer.${part}`] as Tensor)[at].data;
-    const compared = boxes.flatMap((box, row) =>
-      wanted("match")[row] < BOXED_FROM ? boxAt(wanted("boxes"), row) : box,
-    );
-    for (const [part, values] of Object.entries({ scores, match, boxes: compared, kept })) {
+    for (const [part, values] of Object.entries({ scores, match, boxes: boxes.flat(), kept })) {
       results.note(`name.answer.${part}`, values);
     }
   }

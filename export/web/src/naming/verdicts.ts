@@ -9,6 +9,8 @@ import { hottestCell, mostProminent } from "./places.js";
 
 /** The certainty of an object that is not on a look's shortlist. Its logit is the shortlist's least, and this more. */
 const PASSED_OVER = -10;
+/** Odds are held within this. Beyond it, rounding would decide which of two looks has the better match. */
+const MOST_ODDS = 12;
 
 /** What is known of one place, for the objects that are likeliest to be there. */
 export interface PlaceLook {
@@ -34,11 +36,7 @@ export interface Verdict {
   match: number[];
 }
 
-/**
- * It reaches 0 and 1 about where the reference's float32 does.
- * Equal matches go to the first look, so finer ones would choose other boxes for a photo that is vetoed outright.
- */
-const sigmoid = (odds: number): number => Math.fround(0.5 + 0.5 * Math.fround(Math.tanh(odds / 2)));
+const chanceOf = (odds: number): number => 1 / (1 + Math.exp(-Math.min(Math.max(odds, -MOST_ODDS), MOST_ODDS)));
 
 /**
  * The log distances are of the objects, and then of the photos of "none of these".
@@ -52,7 +50,7 @@ export function keptOf(local: readonly number[], portrait: readonly number[], ob
       const byHead = local[row] - own;
       least = Math.min(least, row < portrait.length ? (byHead + portrait[row] - portrait[object]) / 2 : byHead);
     }
-    return sigmoid(veto * least);
+    return chanceOf(veto * least);
   });
 }
 
@@ -62,11 +60,11 @@ export function verdictOn(look: PlaceLook, logits: Float32Array, certainty: Floa
   const verdict = {
     look,
     logits: new Float64Array(kept.length).fill(Math.min(...logits) + PASSED_OVER),
-    match: kept.map((share) => sigmoid(PASSED_OVER) * share),
+    match: kept.map((share) => chanceOf(PASSED_OVER) * share),
   };
   for (const [at, object] of shortlist.entries()) {
     verdict.logits[object] = logits[at];
-    verdict.match[object] = sigmoid(certainty[at]) * kept[object];
+    verdict.match[object] = chanceOf(certainty[at]) * kept[object];
   }
   return verdict;
 }

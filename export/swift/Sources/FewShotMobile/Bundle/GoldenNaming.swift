@@ -4,8 +4,6 @@ struct GoldenNaming {
     private typealias Values = GoldenGuide.Values
     private typealias Checks = [String: Golden.Check]
 
-    /// Below this match, the last bit of a platform's `tanh` decides which look gives an object its box.
-    private static let boxedFrom: Float = 1e-6
     /// Many a `basis` gives the same distances, so the vectors leave it out.
     private static let ofTheGallery = ["weights", "spread", "neighbour"]
     private static let thumbnailSide = 4
@@ -40,24 +38,14 @@ struct GoldenNaming {
     /// `taught` is the state that the bundle's own finder has learned from the golden photos.
     func checks(goldenFinder: FinderState, taught: FinderState) throws -> [String: Golden.Check] {
         var checks: Checks = [:]
-        let match = try file.numbers("name.answer.match")
         for (name, values) in try loop(goldenFinder) {
-            var (found, wanted) = (values, try file.numbers(name))
-            if name == "name.answer.boxes" {
-                (found, wanted) = (GoldenNaming.settled(found, by: match), GoldenNaming.settled(wanted, by: match))
-            }
-            checks[name] = (largestDifference(found, from: wanted), Golden.hostLimit)
+            checks[name] = (largestDifference(values, from: try file.numbers(name)), Golden.hostLimit)
         }
         let limit = Golden.limit(for: "float32")
         for (output, error) in try judgeErrors(on: goldenEvidence()) { checks["name.judge.\(output)"] = (error, limit) }
         let ownLimit = Golden.limit(for: engine.folder.manifest.precision)
         for (name, error) in try wholeWayErrors(taught) { checks[name] = (error, ownLimit) }
         return checks
-    }
-
-    /// The boxes, with zeros for those whose match is too low for them to be compared.
-    static func settled(_ boxes: [Float], by match: [Float]) -> [Float] {
-        boxes.enumerated().map { index, side in index / 4 < match.count && match[index / 4] < boxedFrom ? 0 : side }
     }
 
     // MARK: The loop

@@ -23,7 +23,7 @@ struct Verdict {
             allCertainty[object] = certainty[row]
         }
         self.logits = allLogits
-        match = zip(allCertainty, look.kept).map { floatSigmoid(Double($0)) * $1 }
+        match = zip(allCertainty, look.kept).map { chance(of: Double($0)) * $1 }
         kept = look.kept
         boxes = Dictionary(uniqueKeysWithValues: zip(look.shortlist, look.boxes))
         let first = logits.indices.min { (-logits[$0], look.shortlist[$0]) < (-logits[$1], look.shortlist[$1]) } ?? 0
@@ -31,5 +31,7 @@ struct Verdict {
     }
 }
 
-/// In the reference's float32, which gives exactly 0 or 1 for far odds. Ties there decide which look gives a box.
-func floatSigmoid(_ odds: Double) -> Float { 0.5 + 0.5 * Float(tanh(odds / 2)) }
+/// Odds are held within this. Beyond it, rounding would decide which of two looks has the better match.
+private let mostOdds = 12.0
+
+func chance(of odds: Double) -> Float { Float(sigmoid(min(max(odds, -mostOdds), mostOdds))) }

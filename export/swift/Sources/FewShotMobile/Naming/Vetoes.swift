@@ -7,7 +7,7 @@ enum Vetoes {
                 let margin = local[photo] - local[object]
                 return photo < portrait.count ? (margin + portrait[photo] - portrait[object]) / 2 : margin
             }
-            return margins.min().map { floatSigmoid(sharpness * $0) } ?? 1
+            return margins.min().map { chance(of: sharpness * $0) } ?? 1
         }
     }
 }
