@@ -38,7 +38,7 @@ def peaks(case):
     cells = np.float32(case["cells"])
     heat_map = HeatMap(cells[..., 0], cells[..., 1:])
     candidates = candidates_in(heat_map)
-    places = places_to_look(candidates)
+    places = places_to_look(candidates, 4 // case["turns"])
     return {
         "candidates": [[each.row, each.heat, *each.box.tolist()] for each in candidates],
         "places": [place.tolist() for place in places],

@@ -74,7 +74,14 @@ def _peaks():
         "strong ones get up to twelve copies and 48 looks": [apart(row, [2] * 13) for row in range(5)],
         "a crowd": [[crowded() for _ in range(24)] for _ in range(3)],
     }
-    return [{"why": why, "cells": cells} for why, cells in cases.items()]
+    at_four_turns = {
+        "at four turns, weak candidates get two looks": [apart(0, [-1] * 5)],
+        "at four turns, each strong one gets a look, and no weak one follows": [apart(0, [3, 2, 1.5, 1, 0.5, 0])],
+    }
+    by_turns = {1: cases, 4: at_four_turns}
+    return [
+        {"why": why, "cells": cells, "turns": turns} for turns in by_turns for why, cells in by_turns[turns].items()
+    ]
 
 
 def _claims():

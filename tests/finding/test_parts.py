@@ -75,10 +75,13 @@ def apart(number):
     return np.float32([20 * number, 0, 20 * number + 10, 10])
 
 
-@pytest.mark.parametrize(("strong", "looks"), [(0, 8), (8, 8), (9, 12), (13, 16), (60, 48)])
-def test_only_a_strong_candidate_is_worth_another_four_looks(strong, looks):
+@pytest.mark.parametrize(
+    ("looks_a_call", "strong", "looks"),
+    [(4, 0, 8), (4, 8, 8), (4, 9, 12), (4, 13, 16), (4, 60, 48), (1, 0, 2), (1, 3, 3), (1, 60, 48)],
+)
+def test_only_a_strong_candidate_is_worth_another_call(looks_a_call, strong, looks):
     candidates = [Candidate(0, 2.0 if number < strong else -2.0, apart(number), False) for number in range(60)]
-    assert len(places_to_look(candidates)) == looks
+    assert len(places_to_look(candidates, looks_a_call)) == looks
 
 
 @pytest.mark.parametrize(("heat", "count"), [(-2.0, 5 + 16), (2.0, 50)])

@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewshot_mobile.runtime.finding.boxes import Boxes, overlap
-from fewshot_mobile.runtime.finding.graphs import QUARTERS
 from fewshot_mobile.runtime.heads.protocol import Array
 
 # Heats are logits.
 LEAST_HEAT = -4.0
 STRONG_HEAT = 1.0
 HEAD_START = 1.5  # of each object's best candidate, so that copies of one thing do not crowd out the others
-USUAL_LOOKS = 8
+USUAL_CALLS = 2  # of the trunk, for closer looks
 MOST_LOOKS = 48
 MOST_COPIES = 12
 WEAK_RUNNERS_UP = 16  # of all objects together
@@ -70,12 +69,12 @@ def candidates_in(heat_map: HeatMap) -> list[Candidate]:
     return sorted(found, key=lambda each: -each.promise)
 
 
-def places_to_look(candidates: Sequence[Candidate]) -> list[Boxes]:
+def places_to_look(candidates: Sequence[Candidate], looks_a_call: int) -> list[Boxes]:
     """Candidates of different objects at one place share a look."""
     places: list[Boxes] = []
     for candidate in candidates:
-        # Looks go four to a call of the trunk. Past the usual number, only a strong candidate is worth another call.
-        needs_call = len(places) >= USUAL_LOOKS and len(places) % QUARTERS == 0
+        # Past the usual number of calls, only a strong candidate is worth another.
+        needs_call = len(places) >= USUAL_CALLS * looks_a_call and len(places) % looks_a_call == 0
         if len(places) == MOST_LOOKS or (needs_call and candidate.promise < STRONG_HEAT):
             break
         is_new = not places or overlap(np.array(places), candidate.box).max() < SAME_CROP_ABOVE

@@ -42,6 +42,7 @@ class Finder:
         assert manifest.finder is not None
         self.side = manifest.photo.size
         self._settings = manifest.finder.settings
+        self.looks_a_call = QUARTERS // int(graphs.turns_of(self._settings))
         self._run = run
         self._labels = list(labels)
         shapes = manifest.graphs[graphs.LOCATE].input_shapes
@@ -56,7 +57,7 @@ class Finder:
     def verify(self, image: Image.Image, heat_map: HeatMap) -> list[Hit]:
         """As `find`, once the photo has been scanned."""
         candidates = candidates_in(heat_map)
-        places = places_to_look(candidates)
+        places = places_to_look(candidates, self.looks_a_call)
         hits = [self.unseen(candidate) for candidate in candidates if candidate.is_best]
         for place, look in zip(places, self.look(image, places), strict=True):
             hits += self.hits_of(look, heat_map.heat_at(place))
@@ -95,7 +96,7 @@ class Finder:
 
     def _judged(self, crops: Sequence[Pixels]) -> Iterator[tuple[Array, Boxes]]:
         """For each crop, the odds of each taught row, and its box as shares of the crop."""
-        if graphs.turns_of(self._settings) == QUARTERS:
+        if self.looks_a_call == 1:
             for crop in crops:
                 odds, shares = self._judged_quarters(cutting.four_turns(crop))
                 yield odds.mean(0), shares[0]

@@ -92,7 +92,8 @@ class Tracker:
             )
 
     def _new_places(self, candidates: Sequence[Candidate]) -> list[Boxes]:
-        return places_to_look([candidate for candidate in candidates if not self._is_tracked(candidate)])
+        untracked = [candidate for candidate in candidates if not self._is_tracked(candidate)]
+        return places_to_look(untracked, self._finder.looks_a_call)
 
     def _is_tracked(self, candidate: Candidate) -> bool:
         hit = self._finder.unseen(candidate)

@@ -56,11 +56,11 @@ each<CropCase>("finding", "crops")("a crop: $why", ({ square, degrees, crop }) =
   expect([...turnedCrop(new Pixels(data, 40, 30), square, 8, degrees).data]).toEqual(near(crop, degrees ? 1.1 : 0.1));
 });
 
-type PeaksCase = { cells: Table[]; candidates: Table; places: Table; heats: Table };
-each<PeaksCase>("finding", "peaks")("peaks: $why", ({ cells, ...wanted }) => {
+type PeaksCase = { cells: Table[]; turns: number; candidates: Table; places: Table; heats: Table };
+each<PeaksCase>("finding", "peaks")("peaks: $why", ({ cells, turns, ...wanted }) => {
   const heatMap = cells.map((own) => own.map(([heat, ...box]) => ({ heat, box })));
   const candidates = candidatesIn(heatMap);
-  const places = placesToLook(candidates);
+  const places = placesToLook(candidates, 4 / turns);
   expect(candidates.map(({ row, heat, box }) => [row, heat, ...box])).toEqual(near(wanted.candidates));
   expect(places).toEqual(near(wanted.places));
   expect(places.map((place) => heatAt(heatMap, place))).toEqual(near(wanted.heats));

@@ -120,6 +120,7 @@ final class FindingConformanceTests: XCTestCase {
             let candidates: Matrix
             let places: Matrix
             let heats: Matrix
+            let turns: Int
         }
         for each in try cases(Case.self, "peaks") {
             let rows = each.cells.map { cells in
@@ -127,7 +128,7 @@ final class FindingConformanceTests: XCTestCase {
             }
             let heatMap = HeatMap(rows: rows)
             let candidates = heatMap.candidates()
-            let places = Candidate.placesToLook(candidates)
+            let places = Candidate.placesToLook(candidates, looksACall: 4 / each.turns)
             expectClose(candidates.map { [Double($0.row), $0.heat] + $0.box.edges }, each.candidates, each.why)
             expectClose(places.map(\.edges), each.places, each.why)
             expectClose(places.map(heatMap.heat), each.heats, each.why)

@@ -1,7 +1,6 @@
 /** From each object's heat map to the few places that are worth a closer look. Heats are logits. */
 import { highest } from "../support/ranking.js";
 import { type Corners, middle, overlap } from "./boxes.js";
-import { QUARTERS } from "./graphs.js";
 
 export const LEAST_HEAT = -4;
 export const STRONG_HEAT = 1;
@@ -9,7 +8,8 @@ export const SAME_CROP_ABOVE = 0.6;
 const COLD = LEAST_HEAT - 1;
 /** Of each object's best candidate, so that copies of one thing do not crowd out the others. */
 const HEAD_START = 1.5;
-const USUAL_LOOKS = 8;
+/** Of the trunk, for closer looks. */
+const USUAL_CALLS = 2;
 const MOST_LOOKS = 48;
 const MOST_COPIES = 12;
 /** Of all objects together. */
@@ -54,11 +54,11 @@ export function candidatesIn(heatMap: HeatMap): Candidate[] {
 }
 
 /** Candidates of different objects at one place share a look. */
-export function placesToLook(candidates: readonly Candidate[]): Corners[] {
+export function placesToLook(candidates: readonly Candidate[], looksACall: number): Corners[] {
   const places: Corners[] = [];
   for (const candidate of candidates) {
-    // Looks go four to a call of the trunk. Past the usual number, only a strong candidate is worth another call.
-    const needsCall = places.length >= USUAL_LOOKS && places.length % QUARTERS === 0;
+    // Past the usual number of calls, only a strong candidate is worth another.
+    const needsCall = places.length >= USUAL_CALLS * looksACall && places.length % looksACall === 0;
     if (places.length === MOST_LOOKS || (needsCall && promiseOf(candidate) < STRONG_HEAT)) break;
     const isNew = places.every((place) => overlap(place, candidate.box) < SAME_CROP_ABOVE);
     if (isNew && candidate.heat >= LEAST_HEAT) places.push(candidate.box);

@@ -44,6 +44,7 @@ export async function locate(run: Run, cells: Tensors, blocks: readonly Block[])
 
 export class Finder {
   readonly side: number;
+  readonly looksACall: number;
   private readonly settings: FinderSettings;
   private readonly taught: Block[];
   private readonly sought: Block[];
@@ -58,6 +59,7 @@ export class Finder {
     if (!finder) throw new Error("the bundle has no finder");
     this.side = photo.size;
     this.settings = finder.settings;
+    this.looksACall = QUARTERS / (finder.settings.turns ?? 1);
     const shapes = shapesOf(graphs[LOCATE].inputs);
     const viewsOfSought = labels.map((label) => views[label]);
     this.taught = blocksOf(views, shapes);
@@ -72,7 +74,7 @@ export class Finder {
   /** As `find`, once the photo has been scanned. */
   async verify(photo: Pixels, heatMap: HeatMap): Promise<Hit[]> {
     const candidates = candidatesIn(heatMap);
-    const places = placesToLook(candidates);
+    const places = placesToLook(candidates, this.looksACall);
     const looks = await this.look(photo, places);
     const seen = looks.flatMap((look, at) => this.hitsOf(look, heatAt(heatMap, places[at])));
     return distinct([...this.guesses(candidates), ...seen]);
@@ -90,11 +92,10 @@ export class Finder {
   }
 
   async look(photo: Pixels, places: readonly Corners[]): Promise<ClaimedLook[]> {
-    const isTurned = this.settings.turns === QUARTERS;
-    const placesAPicture = isTurned ? 1 : QUARTERS;
+    const isTurned = this.looksACall === 1;
     const looks: CloserLook[] = [];
-    for (let start = 0; start < places.length; start += placesAPicture) {
-      const batch = places.slice(start, start + placesAPicture);
+    for (let start = 0; start < places.length; start += this.looksACall) {
+      const batch = places.slice(start, start + this.looksACall);
       const squares = batch.map((place) => squareRound(place, MARGIN));
       const crops = squares.map((square) => crop(photo, square, this.side / 2));
       const judged = isTurned ? [overTurns(await this.judge(fourTurns(crops[0])))] : await this.judge(mosaic(crops));

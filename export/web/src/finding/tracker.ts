@@ -94,7 +94,8 @@ class Advance {
 
     const looks = lookCalls * QUARTERS;
     const untracked = candidates.filter((candidate) => !this.isTracked(finder.unseen(candidate)));
-    const newPlaces = placesToLook(untracked).slice(0, Math.max(looks - stream.tracks.length, NEW_PLACES));
+    const mostNew = Math.max(looks - stream.tracks.length, NEW_PLACES);
+    const newPlaces = placesToLook(untracked, finder.looksACall).slice(0, mostNew);
     const inTurn = [...stream.tracks].sort((a, b) => urgencyOf(b) - urgencyOf(a));
     await this.look(inTurn.slice(0, looks - newPlaces.length), newPlaces, heatMap);
 

@@ -20,6 +20,8 @@ struct Finder {
         sought = labels == everything ? taught : state.blocks(of: labels, plan: graphs.plan)
     }
 
+    var looksACall: Int { graphs.plan.settings.turns == 4 ? 1 : FinderGraphs.quarters }
+
     func tiling(of photo: Photo) -> Tiling { Tiling(photo, side: graphs.plan.side) }
 
     /// Best first, with at least one for each sought object.
@@ -31,7 +33,7 @@ struct Finder {
     /// As `find`, once the photo has been scanned.
     func verify(_ heatMap: HeatMap, in photo: Photo) throws -> [Hit] {
         let candidates = heatMap.candidates()
-        let places = Candidate.placesToLook(candidates)
+        let places = Candidate.placesToLook(candidates, looksACall: looksACall)
         let seen = zip(places, try look(at: places, in: photo)).flatMap { hits(of: $1, heat: heatMap.heat(at: $0)) }
         return Hit.distinct(candidates.filter(\.isBest).map(unseen) + seen)
     }
@@ -80,7 +82,7 @@ struct Finder {
 
     /// Each crop against all that is taught. Boxes are in shares of the crop.
     private func judge(crops: [Photo]) throws -> [CloserLook] {
-        if graphs.plan.settings.turns == 4 {
+        if looksACall == 1 {
             return try crops.map { crop in
                 let turns = try judge(mosaic: crop.atFourTurns)
                 return CloserLook(odds: turns.map(\.odds).meanRow, boxes: turns[0].boxes)
@@ -94,16 +96,6 @@ struct Finder {
 
     /// One for each quarter.
     private func judge(mosaic: Photo) throws -> [CloserLook] {
-        let cells = try graphs.cells(of: mosaic)
-        let answers = try taught.map { try graphs.run(FinderGraphs.verify, $0.joined(to: cells)) }
-        return (0..<FinderGraphs.quarters).map { quarter in
-            var (odds, boxes): (Vector, [Corners]) = ([], [])
-            for (block, outputs) in zip(taught, answers) {
-                let rows = (0..<block.objects).map { quarter * graphs.plan.blockObjects + $0 }
-                odds += rows.map { Double(outputs.values("odds")[$0]) }
-                boxes += rows.map { Corners(outputs.values("boxes"), row: $0) }
-            }
-            return CloserLook(odds: odds, boxes: boxes)
-        }
+        try graphs.quarters(of: graphs.cells(of: mosaic), for: taught)
     }
 }

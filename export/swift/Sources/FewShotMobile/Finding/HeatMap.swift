@@ -68,7 +68,8 @@ struct Candidate {
     static let sameCropAbove = 0.6
     /// Of each object's best candidate, so that copies of one thing do not crowd out the others.
     private static let headStart = 1.5
-    private static let usualLooks = 8
+    /// Of the trunk, for closer looks.
+    private static let usualCalls = 2
     private static let mostLooks = 48
 
     /// Among the sought objects.
@@ -80,11 +81,11 @@ struct Candidate {
     var promise: Double { heat + (isBest ? Candidate.headStart : 0) }
 
     /// Candidates of different objects at one place share a look.
-    static func placesToLook(_ candidates: [Candidate]) -> [Corners] {
+    static func placesToLook(_ candidates: [Candidate], looksACall: Int) -> [Corners] {
         var places: [Corners] = []
         for candidate in candidates {
-            // Looks go four to a call of the trunk. Past the usual number, only a strong candidate is worth another call.
-            let needsCall = places.count >= usualLooks && places.count.isMultiple(of: FinderGraphs.quarters)
+            // Past the usual number of calls, only a strong candidate is worth another.
+            let needsCall = places.count >= usualCalls * looksACall && places.count.isMultiple(of: looksACall)
             if places.count == mostLooks || (needsCall && candidate.promise < HeatMap.strongHeat) { break }
             let isNew = places.allSatisfy { $0.overlap(candidate.box) < sameCropAbove }
             if isNew, candidate.heat >= HeatMap.leastHeat { places.append(candidate.box) }

@@ -43,7 +43,7 @@ struct Tracker {
         noteScan(of: tiles.map { tiling.regions[$0] }, heatMap: heatMap, candidates: candidates)
 
         let looks = lookCalls * FinderGraphs.quarters
-        let untracked = Candidate.placesToLook(candidates.filter { !isTracked($0) })
+        let untracked = Candidate.placesToLook(candidates.filter { !isTracked($0) }, looksACall: finder.looksACall)
         let newPlaces = Array(untracked.prefix(max(looks - tracks.count, Tracker.newPlaces)))
         let urgency = tracks.map { $0.framesUnseen + ($0.isUndecided ? 2 : 0) }
         let due = Array(tracks.indices.sorted { urgency[$0] > urgency[$1] }.prefix(looks - newPlaces.count))
