@@ -8,6 +8,7 @@
     python benchmarks/finding.py pairs --sets SETS --model fast    # two things side by side
     python benchmarks/finding.py sizes --sets SETS --model fast    # how small a thing may be
     python benchmarks/finding.py cost --sets SETS --model fast     # time and memory
+    python benchmarks/finding.py crowd --sets SETS --model fast    # time, with many taught things in view
 
 Each prints its results, and stores them in benchmarks/results. A best threshold is chosen on the very pairs that it
 is scored on, which flatters every method alike. It needs the `bench` extra.
@@ -83,6 +84,13 @@ def measure_cost(options: Options) -> Results:
     return cost.measure(options.model, bundle, scene_set, extras, options.rivals, options.cache)
 
 
+def measure_crowd(options: Options) -> Results:
+    from finders import cost
+
+    scene_set = tasks_of(options.sets, options.on[:1])[0].scene_set
+    return cost.measure_crowded(options.model, bundle_that_finds(options.model), scene_set)
+
+
 def parse_options() -> Options:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -103,10 +111,11 @@ def parse_options() -> Options:
     pairs = add("pairs", score_pairs, ("dreambooth",))
     sizes = add("sizes", score_sizes, TEST_SETS)
     cost = add("cost", measure_cost, ("boards", "instre", "dreambooth"))
+    crowd = add("crowd", measure_crowd, ("table",))
     for command in (tune, rivals, times, cost):
         command.add_argument("--cache", type=Path, default=cache_folder() / "rivals", help="keeps the rivals' outputs")
         command.add_argument("--rivals", nargs="*", choices=RIVALS, default=RIVALS, help="which of them to run")
-    for command in (scenes, alone, pairs, sizes, cost):
+    for command in (scenes, alone, pairs, sizes, cost, crowd):
         command.add_argument("--model", default="fast", help="a shipped model's name, or a model folder")
     times.add_argument("--scenes", type=int, default=3, help="the most scenes of a set")
     alone.add_argument("--scenes", type=int, default=6, help="the most scenes of a set")

@@ -56,16 +56,13 @@ def measure(
     photos = dict(list(_objects(scene_set, extras).items())[:MANY])
     few_photos = dict(list(photos.items())[:FEW])
     scenes = [scene.path for scene in evenly_spaced(scene_set.scenes, SCENES)]
-    focus = as_focus(load_model(model).model)
-    session = plain_session(plain_graph(focus, bundle), threads)
-    pixels = np.random.default_rng(0).normal(size=(1, 3, focus.config.size, focus.config.size)).astype(np.float32)
 
     with tempfile.TemporaryDirectory() as scratch:
         few = _saved(Path(scratch, "few.fsm"), bundle, few_photos, threads)
         many = _saved(Path(scratch, "many.fsm"), bundle, photos, threads)
         frames = {scene: read_frame(scene) for scene in scenes}
         ours = {
-            "plain passes": lambda scene: [session.run(None, {"pixels": pixels}) for _ in range(PLAIN_PASSES)],
+            "plain passes": _plain_passes(model, bundle, threads),
             f"find {FEW}": lambda scene: few.find(frames[scene]),
             f"find {MANY}": lambda scene: many.find(frames[scene]),
         }
@@ -90,6 +87,33 @@ def measure(
         **rounded(ratios, 2),
         "peak MB, 12-megapixel JPEG": megabytes,
     }
+
+
+def measure_crowded(model: str, bundle: Bundle, scene_set: SceneSet) -> Results:
+    """With the set's own objects alone, in scenes that show many of them. Each thing in view wants a closer look."""
+    threads = torch.get_num_threads()
+    scenes = evenly_spaced(scene_set.scenes, SCENES)
+    frames = {scene.path: read_frame(scene.path) for scene in scenes}
+    with tempfile.TemporaryDirectory() as scratch:
+        recognizer = _saved(Path(scratch, "things.fsm"), bundle, scene_set.teach, threads)
+        plain_passes = _plain_passes(model, bundle, threads)
+        methods = {"plain passes": plain_passes, "find": lambda scene: recognizer.find(frames[scene])}
+        seconds = _median_seconds(methods, [scenes[0].path, *frames])
+    seconds["plain pass"] = seconds.pop("plain passes") / PLAIN_PASSES
+    return {
+        "threads": threads,
+        "objects taught": len(scene_set.teach),
+        "objects in view": statistics.median(len(scene.boxes) for scene in scenes),
+        "seconds": rounded(seconds, 4),
+        "find / plain pass": round(seconds["find"] / seconds["plain pass"], 2),
+    }
+
+
+def _plain_passes(model: str, bundle: Bundle, threads: int) -> Callable[[Path], object]:
+    focus = as_focus(load_model(model).model)
+    session = plain_session(plain_graph(focus, bundle), threads)
+    pixels = np.random.default_rng(0).normal(size=(1, 3, focus.config.size, focus.config.size)).astype(np.float32)
+    return lambda scene: [session.run(None, {"pixels": pixels}) for _ in range(PLAIN_PASSES)]
 
 
 def time_rivals(rivals: Sequence[str], scene_sets: Sequence[SceneSet], cache: Path) -> Results:
