@@ -91,11 +91,11 @@ final class NamingRulesTests: XCTestCase {
         expect(Decision(looks, hottest: Array(apart[..<3])).boxes[1], small)
     }
 
-    func testAMatchThatIsZeroInFloat32GivesNoBox() {
+    func testEvenTheLeastMatchGivesABox() {
         func box(certainty: Float) -> Corners {
             let only = verdict([0, 1], at: small, logits: [1, 0], certainty: [0, certainty])
             return Decision([only], hottest: Array(apart[..<3])).boxes[1]
         }
-        expect([box(certainty: -15), box(certainty: -25)], [small, apart[1]])
+        expect([box(certainty: -15), box(certainty: -25)], [small, small])
     }
 }
