@@ -1,12 +1,14 @@
 """Runs a model on photos a batch at a time, on its device."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from fewshot_mobile.bench.method import Pixels
+from fewshot_mobile.bench.method import Pixels, Predictor
 from fewshot_mobile.models.focus.features import Features, TrunkOutput
 from fewshot_mobile.models.focus.model import FocusModel
 
@@ -14,19 +16,41 @@ CPU_BATCH = 5
 GPU_BATCH = 128
 
 
+@dataclass(frozen=True)
+class Lesson:
+    """A task's teaching photos. Its labels are on the device."""
+
+    photos: Pixels | Tensor
+    labels: Tensor
+    objects: int
+
+    @staticmethod
+    def of(photos: Pixels | Tensor, labels: Sequence[int], device: torch.device) -> "Lesson":
+        return Lesson(photos, torch.tensor(labels, device=device), max(labels) + 1)
+
+    def members(self) -> Tensor:
+        """[photos, objects]."""
+        return functional.one_hot(self.labels, self.objects).float()
+
+
+Teaching = Callable[[Lesson, Sequence[int], float], Iterator[Predictor]]
+"""As a method's `teach`, from a lesson."""
+
+
 class Batched:
     """With `remember`, it keeps the trunk's outputs for one task: the last two arrays of photos that it was given."""
 
     def __init__(self, model: FocusModel, remember: bool = False) -> None:
         self.model = model
-        self._recent: deque[tuple[Pixels, list[TrunkOutput]]] = deque(maxlen=2 if remember else 0)
+        self._recent: deque[tuple[Pixels | Tensor, list[TrunkOutput]]] = deque(maxlen=2 if remember else 0)
 
     def mixed_precision(self) -> torch.autocast:
-        return torch.autocast(self.model.device.type, torch.float16, enabled=self.model.device.type == "cuda")
+        kind = self.model.device.type
+        return torch.autocast(kind, torch.float16, enabled=kind == "cuda", cache_enabled=False)
 
-    def split(self, photos: Pixels) -> Iterator[Tensor]:
+    def split(self, photos: Pixels | Tensor) -> Iterator[Tensor]:
         device = self.model.device
-        for batch in torch.from_numpy(photos).split(CPU_BATCH if device.type == "cpu" else GPU_BATCH):
+        for batch in torch.as_tensor(photos).split(CPU_BATCH if device.type == "cpu" else GPU_BATCH):
             yield batch.to(device).permute(0, 3, 1, 2).float()
 
     def trunk(self, batch: Tensor) -> TrunkOutput:
@@ -35,7 +59,7 @@ class Batched:
         return output
 
     @torch.no_grad()
-    def trunks(self, photos: Pixels) -> list[TrunkOutput]:
+    def trunks(self, photos: Pixels | Tensor) -> list[TrunkOutput]:
         for seen, outputs in self._recent:
             if seen is photos:
                 return outputs

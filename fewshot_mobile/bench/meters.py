@@ -12,7 +12,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from fewshot_mobile.bench.method import PYTORCH, Method, Pixels, Predictor
+from fewshot_mobile.bench.method import CUDA_GRAPH, PYTORCH, Method, Pixels, Predictor
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def timed(method: Method, photos: Pixels, labels: Sequence[int], device: torch.d
     predictor = method(photos, labels)
     _wait_for(device)
     seconds = time.perf_counter() - start
-    if before is None:
+    if before is None or method.runtime == CUDA_GRAPH:  # A graph took its memory when it was recorded.
         return predictor, Reading(seconds, None)
     peak = torch.cuda.max_memory_allocated(device) if on_cuda else _resident("VmHWM")
     return predictor, Reading(seconds, max(peak - before, 0) / 1e6)

@@ -14,6 +14,7 @@ Predictor = Callable[[Pixels], NDArray[np.float32]]
 AMORTIZED = "amortized"
 FILM_BEHIND_TRUNK = "FiLM behind the trunk"
 PYTORCH = "PyTorch"
+CUDA_GRAPH = "PyTorch, as a CUDA graph"
 ONNX_RUNTIME = "ONNX Runtime"
 
 

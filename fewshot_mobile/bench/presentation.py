@@ -97,7 +97,7 @@ def _cells(row: Row, amortized_seconds: float | None) -> dict[str, str]:
         "Method": row.method,
         "Steps": str(row.steps or ""),
         "Rate": shown(row.learning_rate, "g"),
-        "Seconds": shown(row.seconds, ".2f"),
+        "Seconds": shown(row.seconds, ".4f" if row.place == DESKTOP_GPU else ".2f"),
         "/ amortized": shown(row.seconds / amortized_seconds if row.seconds and amortized_seconds else None, ".1f"),
         "Peak MB": shown(row.peak_megabytes, ".0f"),
         "GMAC": shown(row.multiply_accumulates and row.multiply_accumulates / 1e9, ".1f"),

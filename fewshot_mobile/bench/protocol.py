@@ -30,10 +30,14 @@ def time_methods(
         if method.runtime == PYTORCH:
             cost = round(multiply_accumulates(method, few, few_labels) * row.photos)
             filled[method] = structs.replace(row, multiply_accumulates=cost)
-        replace(method, steps=min(method.steps, 1))(few, few_labels)
+        if device.type == "cpu":
+            replace(method, steps=min(method.steps, 1))(few, few_labels)
 
     readings: dict[Method, list[Reading]] = {method: [] for method in rows}
     for number, task in enumerate(tasks):
+        if device.type != "cpu" and (number == 0 or task.photos.shape != tasks[number - 1].photos.shape):
+            for method in rows:  # A GPU's libraries choose their kernels for each shape.
+                method(task.photos, task.labels)
         spent = dict.fromkeys(rows, 0.0)
         for repeat in range(REPEATS):
             for place, (method, own) in enumerate(readings.items()):

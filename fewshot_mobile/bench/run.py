@@ -9,13 +9,13 @@ import torch
 from msgspec import structs
 
 from fewshot_mobile.bench.hardware import hardware
-from fewshot_mobile.bench.method import AMORTIZED, PYTORCH, Method
+from fewshot_mobile.bench.method import AMORTIZED, ONNX_RUNTIME, PYTORCH, Method
 from fewshot_mobile.bench.onnx_methods import onnx_methods
 from fewshot_mobile.bench.protocol import score_methods, time_methods
 from fewshot_mobile.bench.rates import best_rates
 from fewshot_mobile.bench.rows import DESKTOP_CPU, DESKTOP_GPU, Key, Results, Row
 from fewshot_mobile.bench.tasks import draw_tasks
-from fewshot_mobile.bench.torch_methods import torch_methods
+from fewshot_mobile.bench.torch_methods import cuda_graph_methods, torch_methods
 from fewshot_mobile.data.episodes import EpisodeShape, check_sizes
 from fewshot_mobile.data.imageset import ImageSet
 from fewshot_mobile.data.sets import open_set
@@ -74,7 +74,7 @@ def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Rep
     def blank_rows(objects: int, photos: int) -> dict[Method, Row]:
         return {
             replace(method, learning_rate=rate or 0): Row(
-                place=DESKTOP_GPU if method.runtime == PYTORCH and device.type != "cpu" else DESKTOP_CPU,
+                place=DESKTOP_GPU if method.runtime != ONNX_RUNTIME and device.type != "cpu" else DESKTOP_CPU,
                 runtime=method.runtime,
                 method=method.name,
                 steps=method.steps,
@@ -118,6 +118,9 @@ def _methods(model: FocusModel, plan: Plan, device: torch.device) -> list[Method
     methods = torch_methods(model.to(device), steps, share_trunks=not plan.timing)
     if unknown := set(plan.methods) - (names := {method.name for method in methods}):
         raise FsmError(f"there is no method {unknown.pop()!r}; choose from: {', '.join(sorted(names))}")
+    if plan.timing and device.type == "cuda":
+        torch.backends.cudnn.benchmark = True
+        methods += cuda_graph_methods(model, steps)
     if plan.bundle:
         methods[:0] = onnx_methods(Bundle.open(plan.bundle(), torch.get_num_threads()), steps)
     return [method for method in methods if method.name in (AMORTIZED, *(plan.methods or names))]

@@ -14,8 +14,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewshot_mobile.bench.batches import Batched
-from fewshot_mobile.bench.method import AMORTIZED, FILM_BEHIND_TRUNK, PYTORCH, Method, Pixels, Predictor
+from fewshot_mobile.bench.batches import Batched, Lesson, Teaching
+from fewshot_mobile.bench.cuda_graphs import Replayed
+from fewshot_mobile.bench.method import AMORTIZED, CUDA_GRAPH, FILM_BEHIND_TRUNK, PYTORCH, Method, Pixels, Predictor
 from fewshot_mobile.models.focus.features import Features, TrunkOutput
 from fewshot_mobile.models.focus.model import FocusModel
 from fewshot_mobile.models.layers.film import NORMS
@@ -23,25 +24,53 @@ from fewshot_mobile.runtime.learning.film_descent import LEARNING_RATE
 from fsm_export.parts.gradient import SHARPNESS, direction_from
 
 HEAD_STEPS = 50
+LOSS_SCALE = 64.0
+"""In float16. PyTorch's own first scale would overflow, and the steps that it skipped would be lost to a rival."""
+_EASYFSL = "easyfsl SimpleShot"
 
 
 def torch_methods(model: FocusModel, steps: Sequence[int], share_trunks: bool = False) -> list[Method]:
     """With `share_trunks`, the trunk runs once for all the methods, which spoils their timings."""
-    batched = Batched(model, share_trunks)
-    methods = [
-        Method(AMORTIZED, PYTORCH, partial(_amortized, batched)),
-        Method("frozen prototypes", PYTORCH, partial(_tuned_head, batched)),
-        Method("head on cached features", PYTORCH, partial(_tuned_head, batched), HEAD_STEPS, 1e-3),
+    return [
+        Method(name, PYTORCH, partial(_launched, teaching, model.device), count, rate)
+        for name, teaching, count, rate in _teachings(Batched(model, share_trunks), steps)
     ]
+
+
+def cuda_graph_methods(model: FocusModel, steps: Sequence[int]) -> list[Method]:
+    """The same methods, but for easyfsl, whose own code waits for the GPU."""
+    pool = torch.cuda.graph_pool_handle()
+    return [
+        Method(name, CUDA_GRAPH, Replayed(teaching, model.device, pool), count, rate)
+        for name, teaching, count, rate in _teachings(Batched(model), steps)
+        if name != _EASYFSL
+    ]
+
+
+def _teachings(batched: Batched, steps: Sequence[int]) -> Iterator[tuple[str, Teaching, int, float]]:
+    """Each with its name, its steps and its usual rate."""
+    yield AMORTIZED, partial(_amortized, batched), 0, 0
+    yield "frozen prototypes", partial(_tuned_head, batched), 0, 0
+    yield "head on cached features", partial(_tuned_head, batched), HEAD_STEPS, 1e-3
     if importlib.util.find_spec("easyfsl"):
-        methods.append(Method("easyfsl SimpleShot", PYTORCH, partial(_easyfsl, batched, plain_network(model))))
+        yield _EASYFSL, partial(_easyfsl, batched, plain_network(batched.model)), 0, 0
     for name, parameters, rate, counts in (
         (FILM_BEHIND_TRUNK, None, LEARNING_RATE, steps),
         ("FiLM in every layer", _norm_parameters, 3e-3, steps),
         ("whole network", nn.Module.parameters, 1e-4, steps and [statistics.median_high(steps)]),
     ):
-        methods += [Method(name, PYTORCH, partial(_fine_tuned, batched, parameters), count, rate) for count in counts]
-    return methods
+        yield from ((name, partial(_fine_tuned, batched, parameters), count, rate) for count in counts)
+
+
+def _launched(
+    teaching: Teaching, device: torch.device, photos: Pixels, labels: Sequence[int], stops: Sequence[int], rate: float
+) -> Iterator[Predictor]:
+    return teaching(Lesson.of(photos, labels, device), stops, rate)
+
+
+def _adam(parameters: Sequence[Tensor], rate: float) -> torch.optim.Adam:
+    on_cuda = parameters[0].is_cuda
+    return torch.optim.Adam([each.requires_grad_() for each in parameters], rate, fused=on_cuda, capturable=on_cuda)
 
 
 def plain_network(model: FocusModel) -> nn.Module:
@@ -60,38 +89,34 @@ def _predictor(logits: Callable[[Pixels], Tensor]) -> Predictor:
 
 
 @torch.no_grad()
-def _with_head(batched: Batched, trunks: Sequence[TrunkOutput], labels: Sequence[int], film: Tensor) -> Predictor:
+def _with_head(batched: Batched, trunks: Sequence[TrunkOutput], lesson: Lesson, film: Tensor) -> Predictor:
     head = batched.model.head
-    state = head.fit(batched.features(trunks, film), torch.tensor(labels, device=film.device))
+    taught = batched.features(trunks, film)
+    state = head.fit_sorted(taught, lesson.labels, lesson.objects, others=taught.select(slice(0)))
     return _predictor(lambda asked: head.compare(state, batched.features(batched.trunks(asked), film)).logits)
 
 
 @torch.no_grad()
-def _amortized(
-    batched: Batched, photos: Pixels, labels: Sequence[int], stops: Sequence[int], rate: float
-) -> Iterator[Predictor]:
-    trunks = batched.trunks(photos)
-    yield _with_head(batched, trunks, labels, batched.model.film(torch.cat([each.summary for each in trunks])))
+def _amortized(batched: Batched, lesson: Lesson, stops: Sequence[int], rate: float) -> Iterator[Predictor]:
+    trunks = batched.trunks(lesson.photos)
+    yield _with_head(batched, trunks, lesson, batched.model.film(torch.cat([each.summary for each in trunks])))
 
 
-def _tuned_head(
-    batched: Batched, photos: Pixels, labels: Sequence[int], stops: Sequence[int], rate: float
-) -> Iterator[Predictor]:
+def _tuned_head(batched: Batched, lesson: Lesson, stops: Sequence[int], rate: float) -> Iterator[Predictor]:
     """A linear head that starts at the prototypes, which is what it is after no steps."""
     identity = torch.zeros_like(batched.model.film_generator.shared)
 
     @torch.no_grad()
-    def describe(pixels: Pixels) -> Tensor:
+    def describe(pixels: Pixels | Tensor) -> Tensor:
         return _directions(batched.features(batched.trunks(pixels), identity))
 
-    rows = describe(photos)
-    wanted = torch.tensor(labels, device=identity.device)
-    weights = functional.normalize(functional.one_hot(wanted).T.float() @ rows).requires_grad_()
-    optimiser = torch.optim.Adam([weights], rate)
+    rows = describe(lesson.photos)
+    weights = functional.normalize(lesson.members().T @ rows)
+    optimiser = _adam([weights], rate)
     for step in range(stops[-1] + 1):
         if step:
             optimiser.zero_grad()
-            functional.cross_entropy(SHARPNESS * rows @ weights.T, wanted).backward()
+            functional.cross_entropy(SHARPNESS * rows @ weights.T, lesson.labels).backward()
             optimiser.step()
         if step in stops:
             yield _predictor(lambda asked: SHARPNESS * describe(asked) @ weights.T)
@@ -99,17 +124,17 @@ def _tuned_head(
 
 @torch.no_grad()
 def _easyfsl(
-    batched: Batched, network: nn.Module, photos: Pixels, labels: Sequence[int], stops: Sequence[int], rate: float
+    batched: Batched, network: nn.Module, lesson: Lesson, stops: Sequence[int], rate: float
 ) -> Iterator[Predictor]:
     from easyfsl.methods import SimpleShot
 
-    def describe(pixels: Pixels) -> Tensor:
+    def describe(pixels: Pixels | Tensor) -> Tensor:
         trunk = batched.model.trunk
         with batched.mixed_precision():
             return torch.cat([network((each / 255 - trunk.mean) / trunk.std) for each in batched.split(pixels)]).float()
 
     classifier = SimpleShot()
-    classifier.process_support_set(describe(photos), torch.tensor(labels, device=batched.model.device))
+    classifier.process_support_set(describe(lesson.photos), lesson.labels)
     yield _predictor(lambda asked: classifier(describe(asked)))
 
 
@@ -121,23 +146,23 @@ def _norm_parameters(backbone: nn.Module) -> Iterator[Tensor]:
 def _fine_tuned(
     batched: Batched,
     parameters_of: Callable[[nn.Module], Iterator[Tensor]] | None,
-    photos: Pixels,
-    labels: Sequence[int],
+    lesson: Lesson,
     stops: Sequence[int],
     rate: float,
 ) -> Iterator[Predictor]:
     """Full-batch Adam on those parameters of the backbone, or with None on `film` behind a trunk that runs once."""
     model = batched.model
+    photos = lesson.photos
     trunks = batched.trunks(photos)
     film = torch.zeros_like(model.film_generator.shared)
-    wanted = torch.tensor(labels, device=model.device)
-    members = functional.one_hot(wanted).float()
+    members = lesson.members()
     with torch.no_grad():
         directions = _directions(batched.features(trunks, film))
     if parameters_of:
         batched = Batched(model := copy.deepcopy(model, {id(model.pretrained): model.pretrained}))
     parameters = [*parameters_of(model.trunk.backbone)] if parameters_of else [film]
-    optimiser = torch.optim.Adam([parameter.requires_grad_() for parameter in parameters], rate)
+    optimiser = _adam(parameters, rate)
+    scaler = torch.GradScaler("cuda", LOSS_SCALE, enabled=film.is_cuda)
     for step in range(1, stops[-1] + 1):
         optimiser.zero_grad()
         sums = members.T @ directions
@@ -148,8 +173,10 @@ def _fine_tuned(
             left_out = members[rows] * (members.sum(0) > 1)  # A photo is compared with its object's other photos.
             prototypes = functional.normalize(sums - left_out[..., None] * directions[rows, None], dim=2)
             logits = SHARPNESS * (prototypes @ now[..., None])[..., 0]
-            functional.cross_entropy(logits, wanted[rows], reduction="sum").backward(inputs=parameters)
+            loss = functional.cross_entropy(logits, lesson.labels[rows], reduction="sum")
+            scaler.scale(loss).backward(inputs=parameters)
             directions[rows] = now.detach()
-        optimiser.step()
+        scaler.step(optimiser)
+        scaler.update()
         if step in stops:
-            yield _with_head(batched, batched.trunks(photos) if parameters_of else trunks, labels, film.detach())
+            yield _with_head(batched, batched.trunks(photos) if parameters_of else trunks, lesson, film.detach())

@@ -51,7 +51,8 @@ def comparison(model: ViewGenerator, images: ImageSet, seed: int, objects: int =
     for image_class in images.classes[:objects]:
         everything = views_of(image_class.photos, [0] * image_class.size, model.device)
         given = random.Random(seed).randrange(image_class.size)
-        ring = (everything.degrees[:, 1] == everything.degrees[:, 1].mode().values).nonzero()[:, 0]
+        elevations = everything.degrees[:, 1].cpu()  # MPS has no `mode`.
+        ring = (elevations == elevations.mode().values).nonzero()[:, 0].to(model.device)
         ring = ring[everything.degrees[ring, 0].argsort()][[place * len(ring) // angles for place in range(angles)]]
         context = Views(*(part[given : given + 1] for part in everything))
         made = reconstruct(model, context, everything.degrees[ring], everything.objects[ring])

@@ -54,6 +54,8 @@ class Scenes(Struct, frozen=True, forbid_unknown_fields=True):
     """The `[scenes]` table, for a finder. docs/guides/train-a-finder.md describes each field."""
 
     worlds: Count = 200
+    window: Count | None = None
+    worlds_an_episode: Count = 2
     backdrops: tuple[str, ...] = ()
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.0
 

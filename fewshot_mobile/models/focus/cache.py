@@ -37,14 +37,14 @@ def trunk_key(model: HasTrunk) -> str:
     """Stands for all that the trunk's outputs depend on, apart from the photo."""
     depth = model.trunk.backbone.trunk_blocks
     statistics = [model.pretrained.statistic(name) for name in ("mean", "std")]
-    return f"{__version__} {model.pretrained.sha256()} {statistics} {model.config.size} {depth}"
+    return f"{__version__} {model.pretrained.sha256()} {statistics} {model.config.size} {depth} {model.device.type}"
 
 
 class TrunkCache:
     """Outputs are rounded to float16 whether or not they are kept, so the cache never changes a result.
 
-    An entry is named by its photo, the backbone's weights, the photo size and the trunk's depth. A change to any of
-    them makes new entries, and the old ones are the first to go.
+    An entry is named by its photo, the backbone's weights, the photo size, the trunk's depth and the kind of device.
+    A change to any of them makes new entries, and the old ones are the first to go.
     """
 
     def __init__(self, model: HasTrunk, disk_gb: float = DISK_GB, memory_bytes: int = MEMORY_BYTES) -> None:

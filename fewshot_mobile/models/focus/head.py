@@ -76,17 +76,21 @@ class FocusHead(nn.Module):
 
     def fit(self, features: Features, labels: Tensor) -> HeadState:
         """Steps 1 to 3. `labels` is [photos], with -1 for "none of these"."""
-        setting = self._learned()
         taught = features
         others = features.select(labels == spec.NONE)
         if len(others.whole):
             taught = features.select(labels != spec.NONE)
             labels = labels[labels != spec.NONE]
-        members = functional.one_hot(labels).T.float()
+        return self.fit_sorted(taught, labels, int(labels.max()) + 1, others)
+
+    def fit_sorted(self, taught: Features, labels: Tensor, objects: int, others: Features) -> HeadState:
+        """As `fit`, with "none of these" set apart. No shape depends on a value, so a CUDA graph can hold it."""
+        setting = self._learned()
+        members = functional.one_hot(labels, objects).T.float()
         counts = members.sum(1)
         averaging = members / counts[:, None]
 
-        centres = _centres(features.local.shape[1]).to(labels.device)
+        centres = _centres(taught.local.shape[1], labels.device)
         prior = -setting["centre"] * ((centres - 0.5) ** 2).sum(1)
         backdrop = taught.local.mean((0, 1)) * setting["contrast"] * len(counts) / (len(counts) + 1)
         peers = counts[labels, None] - 1
@@ -148,7 +152,7 @@ class FocusHead(nn.Module):
     def boxes(self, comparison: Comparison) -> Tensor:
         """Step 7: [photos, objects, 4]."""
         similarity = comparison.similarity
-        centres = _centres(similarity.shape[-1]).to(similarity.device)
+        centres = _centres(similarity.shape[-1], similarity.device)
         top = similarity.amax(-1, keepdim=True).clamp_min(1e-6)
         mass = (similarity / top - self.box_threshold).relu().sqrt() + 1e-6
         mass = mass / mass.sum(-1, keepdim=True)
@@ -178,10 +182,10 @@ def _unit(rows: Tensor) -> Tensor:
     return rows / (rows**2).sum(-1, keepdim=True).clamp_min(spec.TINY).sqrt()
 
 
-def _centres(cells: int) -> Tensor:
+def _centres(cells: int, device: torch.device) -> Tensor:
     """This head's grid is square."""
     side = math.isqrt(cells)
-    return cell_centres((side, side))
+    return cell_centres((side, side), device)
 
 
 def _log_distance(queries: Tensor, basis: Tensor, weights: Tensor) -> Tensor:

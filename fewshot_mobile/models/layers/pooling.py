@@ -43,9 +43,9 @@ def resample(grid: Tensor, shape: Shape) -> Tensor:
     return maps.permute(0, 2, 3, 1)
 
 
-def cell_centres(shape: Shape) -> Tensor:
+def cell_centres(shape: Shape, device: torch.device | None = None) -> Tensor:
     """[rows * columns, 2]: x and y of each cell from 0 to 1, row by row."""
-    down, across = ((torch.arange(count) + 0.5) / count for count in shape)
+    down, across = ((torch.arange(count, device=device) + 0.5) / count for count in shape)
     return torch.cartesian_prod(down, across).flip(1)
 
 

@@ -30,7 +30,8 @@ def woodbury_basis(rows: Tensor, ridge: float, relative_ridge: Tensor | None = N
     if relative_ridge is not None:
         shrinkage = relative_ridge.to(device) * (wide**2).sum() / len(wide) + ridge
     if len(wide) > wide.shape[1]:  # Fewer rows with the same scatter.
-        wide = torch.linalg.cholesky(wide.T @ wide + 1e-6 * torch.eye(wide.shape[1], device=device)).T
-    factor = torch.linalg.cholesky(wide @ wide.T + shrinkage * torch.eye(len(wide), device=device))
+        wide = torch.linalg.cholesky_ex(wide.T @ wide + 1e-6 * torch.eye(wide.shape[1], device=device)).L.T
+    # The ridge makes the factor exist, and checking that would wait for a GPU.
+    factor = torch.linalg.cholesky_ex(wide @ wide.T + shrinkage * torch.eye(len(wide), device=device)).L
     basis: Tensor = torch.linalg.solve_triangular(factor, wide, upper=False)
     return basis.float().to(rows.device)

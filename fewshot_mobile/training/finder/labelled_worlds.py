@@ -56,7 +56,10 @@ class LabelledWorld:
 
 
 class Worlds:
-    """World `number` is the same whenever it is asked for. Features are float16, cached or not."""
+    """World `number` is the same whenever it is asked for. Features are float16, cached or not.
+
+    On a GPU the cache holds the pictures instead, since the trunk runs sooner than its features would be read.
+    """
 
     def __init__(
         self, model: FinderModel, supplies: SceneSupplies, seed: int, disk: DiskCache, in_bfloat16: bool = False
@@ -66,19 +69,16 @@ class Worlds:
         self._seed = seed
         self._disk = disk
         self._in_bfloat16 = in_bfloat16
+        self._keeps_features = model.device == torch.device("cpu")
         self._salt = f"{REVISION} {seed} {supplies.key} {trunk_key(model)} {in_bfloat16} {model.config.turns}"
 
     def __call__(self, number: int) -> LabelledWorld:
-        name = hashlib.sha256(f"{self._salt} {number}".encode()).hexdigest()[:32]
-        try:
-            tensors = load(self._disk.read(name))
-        except (OSError, SafetensorError):
-            rng = random.Random(f"{self._seed} {self._supplies.split} world {number}")
-            tensors = self._labelled(make_world(self._supplies.things, self._supplies.backdrops, self._size, rng))
-            self._disk.write(name, save(tensors))
+        tensors = {name: value.to(self._model.device) for name, value in self.cached(number).items()}
+        if not self._keeps_features:
+            tensors = self._with_features(tensors)
 
         def part(group: str, kind: type) -> list[Tensor]:
-            return [tensors[f"{group}.{field.name}"].to(self._model.device) for field in fields(kind)]
+            return [tensors[f"{group}.{field.name}"] for field in fields(kind)]
 
         return LabelledWorld(
             close_ups=Subjects(*part("close_ups", Subjects)),
@@ -87,35 +87,54 @@ class Worlds:
             crops=Subjects(*part("crops", Subjects)),
         )
 
+    def cached(self, number: int) -> dict[str, Tensor]:
+        name = hashlib.sha256(f"{self._salt} {number}".encode()).hexdigest()[:32]
+        try:
+            return load(self._disk.read(name))
+        except (OSError, SafetensorError):
+            rng = random.Random(f"{self._seed} {self._supplies.split} world {number}")
+            tensors = self._labelled(make_world(self._supplies.things, self._supplies.backdrops, self._size, rng))
+            if self._keeps_features:
+                tensors = self._with_features(tensors)
+            self._disk.write(name, save(tensors))
+            return tensors
+
     @property
     def _size(self) -> int:
         return self._model.config.size
 
     def _labelled(self, world: World) -> dict[str, Tensor]:
+        """Each group has its pictures in the place of their features."""
         side = self._model.trunk.backbone.grid[0]
         looks = _at_four_turns(world.crops) if self._model.config.turns == QUARTERS else world.crops
         crops = [crop.pixels for crop in looks]
         mosaics = [cutting.mosaic(crops[start : start + QUARTERS]) for start in range(0, len(crops), QUARTERS)]
         turns = [cutting.four_turns(lesson.pixels) for lesson in world.lessons]
         groups = {
-            "close_ups": _subjects(self._features([each.pixels for each in world.close_ups]), world.close_ups, side),
-            "lessons": _subjects(self._features(turns), world.lessons, side // 2),
-            "tiles": _tiles(self._features([each.pixels for each in world.tiles]), world.tiles, side),
-            "crops": _subjects(self._features(mosaics), looks, side // 2),
+            "close_ups": _subjects(_stacked([each.pixels for each in world.close_ups]), world.close_ups, side),
+            "lessons": _subjects(_stacked(turns), world.lessons, side // 2),
+            "tiles": _tiles(_stacked([each.pixels for each in world.tiles]), world.tiles, side),
+            "crops": _subjects(_stacked(mosaics), looks, side // 2),
         }
         return {
             f"{group}.{name}": value.contiguous() for group in groups for name, value in vars(groups[group]).items()
         }
 
     @torch.no_grad()
-    def _features(self, pictures: Sequence[Pixels]) -> Tensor:
+    def _with_features(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
         model = self._model
-        pixels = torch.from_numpy(np.stack(pictures)).to(model.device)
+        pictures = {name: value for name, value in tensors.items() if name.endswith(".features")}
+        pixels = torch.cat(list(pictures.values()))
         batches = pixels.split(_CPU_BATCH if model.device.type == "cpu" else len(pixels))
         with torch.autocast(model.device.type, torch.bfloat16, enabled=self._in_bfloat16):
             outputs = [model.from_pixels(batch) for batch in batches]
         features = [model.finder_features(each.maps.float(), each.detail.float()) for each in outputs]
-        return torch.cat(features).half().cpu()
+        parts = torch.cat(features).half().split([len(each) for each in pictures.values()])
+        return tensors | {name: part.clone() for name, part in zip(pictures, parts, strict=True)}
+
+
+def _stacked(pictures: Sequence[Pixels]) -> Tensor:
+    return torch.from_numpy(np.stack(pictures))
 
 
 def _at_four_turns(crops: Sequence[Picture]) -> list[Picture]:

@@ -12,11 +12,10 @@ from fewshot_mobile.support.user_folders import cache_folder
 from fewshot_mobile.training.finder.calibration import calibrate
 from fewshot_mobile.training.finder.labelled_worlds import Worlds
 from fewshot_mobile.training.finder.objective import episode
-from fewshot_mobile.training.recipe import Recipe
+from fewshot_mobile.training.recipe import Recipe, Scenes
 from fewshot_mobile.training.sources import TrainingData
 from fewshot_mobile.training.trainer import Step, Trainer, Validation
 
-WORLDS_AN_EPISODE = 2
 WORLDS_TO_INITIALISE = 12
 STEP_SIZES = {
     # The projections start well, and the wide layers have the most room to overfit.
@@ -28,6 +27,13 @@ STEP_SIZES = {
     "*.middle_prior": 3.0,
     "*.focused_share": 3.0,
 }
+
+
+def worlds_at_hand(scenes: Scenes, progress: float) -> range:
+    """A window moves evenly from the first worlds to the last."""
+    size = min(scenes.window or scenes.worlds, scenes.worlds)
+    first = round(progress * (scenes.worlds - size))
+    return range(first, first + size)
 
 
 class FinderTrainer(Trainer):
@@ -56,11 +62,11 @@ class FinderTrainer(Trainer):
         self.model.finder.describer.initialise(torch.cat(features), self.model.trunk.summary_sizes)
 
     def step(self, number: int, progress: float) -> Step:
-        seed = self.recipe.training.seed
-        count = self.recipe.scenes.worlds
-        rng = random.Random(f"{seed} {number}")
-        worlds = [self._worlds(each) for each in rng.sample(range(count), min(WORLDS_AN_EPISODE, count))]
-        outcome = episode(self.model.finder, worlds, rng, self.recipe.scenes.dropout, self.in_bfloat16)
+        scenes = self.recipe.scenes
+        rng = random.Random(f"{self.recipe.training.seed} {number}")
+        at_hand = worlds_at_hand(scenes, progress)
+        worlds = [self._worlds(each) for each in rng.sample(at_hand, min(scenes.worlds_an_episode, len(at_hand)))]
+        outcome = episode(self.model.finder, worlds, rng, scenes.dropout, self.in_bfloat16)
         loss = torch.stack(list(outcome.losses.values())).sum()
         figures = {name: float(value.detach()) for name, value in {"loss": loss, **outcome.losses}.items()}
         return Step("scenes", loss, figures | {"accuracy": outcome.accuracy})

@@ -66,7 +66,7 @@ class ResearchTrainer(Trainer):
             features = model.target_features(adaptation, learner.read([*episode.targets, *episode.strangers]))
             best = model.logits(adaptation, features).argmax(1)
             distances = model.distances(adaptation, features)[range(len(best)), best].cpu().double()
-            known.append(distances[:count][best[:count] == learner.labels(episode.target_labels)])
+            known.append(distances[:count][best[:count].cpu() == torch.tensor(episode.target_labels)])
             strangers.append(distances[count:])
         near = torch.cat(known)
         far = torch.cat(strangers)
