@@ -11,6 +11,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from fewshot_mobile.data.imageset import ImageClass, ImageSet, Photo
 from fewshot_mobile.models.classifier import AnyClassifier
+from fewshot_mobile.models.in_memory import InMemoryBundle
 from fewshot_mobile.models.learners import Learner, RuntimeLearner
 from fewshot_mobile.runtime.results import Report
 from fewshot_mobile.support.errors import FsmError
@@ -62,7 +63,7 @@ def multiply_accumulates_by_user(model: AnyClassifier, images: ImageSet) -> dict
     """What the runtime's teaching costs each user. It is not the same for every frame, so a whole task is counted."""
     costs = {}
     for user, objects in _objects_by_user(images).items():
-        learner = RuntimeLearner(model)
+        learner = RuntimeLearner(InMemoryBundle(model))
         with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
             learner.adapt(*zip(*_context(objects, random.Random(0)), strict=True))
         costs[user] = int(counter.get_total_flops()) // 2

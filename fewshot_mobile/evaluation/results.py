@@ -7,6 +7,7 @@ from typing import Any
 from fewshot_mobile.evaluation.figures import Figure
 from fewshot_mobile.models.base import Model
 from fewshot_mobile.models.classifier import as_classifier
+from fewshot_mobile.models.in_memory import InMemoryBundle
 from fewshot_mobile.models.learners import Learner, PhotoLearner, RuntimeLearner, does_more_than_its_head
 from fewshot_mobile.runtime.results import Report
 
@@ -44,7 +45,9 @@ def learner_for(model: Model) -> PhotoLearner:
 
 def as_users_meet_it(head: PhotoLearner, request: Request) -> Learner:
     """`head` itself, if that is all that the runtime runs or all that was asked for."""
-    return RuntimeLearner(head.model) if does_more_than_its_head(head.model) and not request.head_alone else head
+    if request.head_alone or not does_more_than_its_head(head.model):
+        return head
+    return RuntimeLearner(InMemoryBundle(head.model))
 
 
 def curves(across: str, series: Mapping[str, Mapping[int, Figure]], up: str = "accuracy, %") -> Callable[[Any], None]:

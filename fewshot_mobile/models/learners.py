@@ -73,8 +73,8 @@ class FixedFilmLearner:
 class RuntimeLearner:
     """Teaches and names with the runtime's own code, so that it gives what users get."""
 
-    def __init__(self, model: AnyClassifier) -> None:
-        self._learner = runtime.Learner(InMemoryBundle(model))
+    def __init__(self, bundle: InMemoryBundle) -> None:
+        self._learner = runtime.Learner(bundle)
 
     def adapt(self, photos: Sequence[Photo], labels: Sequence[int]) -> Adaptation:
         taught = [

@@ -11,6 +11,7 @@ from fewshot_mobile.data.imageset import FilePhoto
 from fewshot_mobile.data.toys import ToyPhoto
 from fewshot_mobile.models.finder.config import FinderConfig
 from fewshot_mobile.models.finder.model import FinderModel
+from fewshot_mobile.models.in_memory import InMemoryBundle
 from fewshot_mobile.models.learners import PhotoLearner, RuntimeLearner
 from fewshot_mobile.models.namer.config import NamerConfig
 from fewshot_mobile.models.namer.model import NamerModel
@@ -75,7 +76,7 @@ def test_the_figures_are_of_the_judges_answers(namer, monkeypatch, match):
 
 
 def test_the_verdicts_are_the_runtimes_scores_by_label(namer, judged):
-    learner = RuntimeLearner(load_model(namer).model)
+    learner = RuntimeLearner(InMemoryBundle(load_model(namer).model))
     photos = [ToyPhoto(toy, 0) for toy in (0, 1, 2)]
     verdicts = learner.predict(learner.adapt(photos, [2, 0, 1]), photos)
     assert verdicts.logits.argmax(1).tolist() == [2, 0, 1]
@@ -109,7 +110,7 @@ def test_a_finder_with_no_judge_is_measured_on_levelled_photos(tiny_model, tmp_p
         return learner.predict(learner.adapt(photos[kind][:2], [0, 1]), photos[kind][2:]).match
 
     torch.testing.assert_close(
-        match(RuntimeLearner(model), "dim"), match(PhotoLearner(model), "levelled"), atol=5e-3, rtol=0
+        match(RuntimeLearner(InMemoryBundle(model)), "dim"), match(PhotoLearner(model), "levelled"), atol=5e-3, rtol=0
     )
 
 

@@ -5,7 +5,7 @@ import itertools
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -23,6 +23,8 @@ _SIZES = ((256, 256), (340, 256), (256, 340))
 _CROWDS = (0, 0, 1, 2, 4)
 _HARSHNESS = 0.3
 _SHADES = 5
+_WANDER = 30  # pixels
+_TAUGHT_IN_ONE_PLACE = 0.35
 _PICTURES_KEPT = 6000
 _THINGS_KEPT = 64
 _VIEWS_IN_A_SERIES = 3
@@ -38,15 +40,17 @@ class Snapshot:
     seed: int
     backdrop: Photo
     bystanders: tuple[Photo, ...]
+    place: int | None = None
+    """Snapshots of one place have the same part of the backdrop, give or take a hand's movement."""
+    is_gone: bool = False
 
     def key(self) -> str:
         parts = [photo.key() for photo in (*self.views, self.backdrop, *self.bystanders)]
-        return f"snapshot {self.identity} {self.series} {self.seed} {parts}"
+        return f"snapshot {self.identity} {self.series} {self.seed} {self.place} {self.is_gone} {parts}"
 
     def open(self, at_least: int) -> Image.Image:
         rng = random.Random(self.seed)
-        backdrops = Backdrops([opener_of(self.backdrop, keeps_alpha=False)], _SIDE, rng)
-        canvas = Canvas(backdrops.draw(rng.choice(_SIZES), busy=0.7), rng)
+        canvas = Canvas(self._behind(rng), rng)
 
         def paste(view: Image.Image, share: float, off_middle: float) -> None:
             turn = rng.gauss(0, 0.12) if rng.random() < 0.8 else rng.uniform(0, 2 * math.pi)
@@ -56,8 +60,17 @@ class Snapshot:
         for photo in self.bystanders:
             paste(opener_of(photo, keeps_alpha=True)(), rng.uniform(0.25, 0.6), 0.35)
         share = rng.uniform(0.35, 0.95)
-        paste(rng.choice(_thing(self.views, self.identity, self.series)), share, 0.2 * (1 - share))
+        if not self.is_gone:
+            paste(rng.choice(_thing(self.views, self.identity, self.series)), share, 0.2 * (1 - share))
         return photographed(canvas.image, _HARSHNESS, rng)
+
+    def _behind(self, rng: random.Random) -> Image.Image:
+        chooser = rng if self.place is None else random.Random(self.place)
+        backdrops = Backdrops([opener_of(self.backdrop, keeps_alpha=False)], _SIDE, chooser)
+        picture = backdrops.draw(chooser.choice(_SIZES), busy=0.7)
+        if self.place is None:
+            return picture
+        return ImageOps.crop(picture, tuple(rng.randint(0, _WANDER) for _ in range(4))).resize(picture.size)
 
 
 def snapshots(images: ImageSet, in_series: bool, backdrops: Sequence[Photo], classes: int, photos: int) -> ImageSet:
@@ -76,7 +89,17 @@ def snapshots(images: ImageSet, in_series: bool, backdrops: Sequence[Photo], cla
             backdrop = rng.choice(backdrops or everything)
             taken.append(Snapshot(views, number, series, rng.getrandbits(48), backdrop, bystanders))
         made.append(ImageClass(f"thing {number}", (tuple(taken),), images.classes[0].split, str(series)))
+        if photos > 3 and rng.random() < _TAUGHT_IN_ONE_PLACE:
+            made[-1] = _taught_in_one_place(made[-1], taken)
     return ImageSet(name, tuple(made))
+
+
+def _taught_in_one_place(image_class: ImageClass, taken: Sequence[Snapshot]) -> ImageClass:
+    """As most people teach. It is then asked about once there, and otherwise elsewhere."""
+    taught = 2 * len(taken) // 3
+    there = [replace(each, backdrop=taken[0].backdrop, place=taken[0].seed) for each in taken[: taught + 1]]
+    asked = (there[taught], *taken[taught + 1 :])
+    return replace(image_class, recordings=(tuple(there[:taught]),), target_recordings=(asked,))
 
 
 def opener_of(photo: Photo, keeps_alpha: bool) -> Opener:

@@ -1,8 +1,8 @@
-"""The photos that a trial asks about: as they were taken, taken in passing, two at once, and empty rooms."""
+"""The photos that a trial asks about: as they were taken, taken in passing, two at once, and empty places."""
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from PIL import Image
@@ -10,7 +10,7 @@ from PIL import Image
 from fewshot_mobile.data.episodes import Episode
 from fewshot_mobile.data.imageset import Photo
 from fewshot_mobile.data.scenes.in_passing import in_passing, side_by_side
-from fewshot_mobile.data.scenes.snapshots import opener_of
+from fewshot_mobile.data.scenes.snapshots import Snapshot, opener_of
 from fewshot_mobile.runtime.heads.protocol import NONE
 from fewshot_mobile.runtime.photos.copies import SHORT_SIDE
 
@@ -18,6 +18,7 @@ KNOWN = 18
 STRANGERS = 12
 PAIRS = 2
 ROOMS = 1
+PLACES = 4
 IN_PASSING = 0.45
 
 
@@ -26,6 +27,8 @@ class Kind(IntEnum):
     IN_PASSING = 1
     PAIR = 2
     ROOM = 3
+    PLACE = 4
+    """Where a thing was taught, once it is gone."""
 
 
 @dataclass(frozen=True)
@@ -59,4 +62,9 @@ def questions_of(
         questions.append(Question(side_by_side(*(each.open(SHORT_SIDE) for each in photos)), Kind.PAIR, (left, right)))
     for photo in rng.sample(rooms, min(ROOMS, len(rooms))):
         questions.append(Question(photo.open(SHORT_SIDE), Kind.ROOM, (NONE, NONE)))
+    places = {label: photo for photo, label in context if isinstance(photo, Snapshot) and photo.place is not None}
+    taught_at = [photo for label, photo in places.items() if label < taught]
+    for snapshot in taught_at[:PLACES]:
+        emptied = replace(snapshot, seed=rng.getrandbits(48), bystanders=(), is_gone=True)
+        questions.append(Question(emptied.open(SHORT_SIDE), Kind.PLACE, (NONE, NONE)))
     return questions

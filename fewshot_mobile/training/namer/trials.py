@@ -30,7 +30,7 @@ from fewshot_mobile.runtime.photos.copies import SHORT_SIDE
 from fewshot_mobile.support.disk_cache import DiskCache
 from fewshot_mobile.training.namer.questions import Question, questions_of
 
-REVISION = 1
+REVISION = 2
 """Raise it whenever an episode would give other evidence, since trials are cached."""
 FEWEST_CLASSES = 6
 TAUGHT_SHARE = 0.75
@@ -56,17 +56,23 @@ class Cases:
         return Cases(**columns | {"question": torch.cat(numbered)})
 
 
+def evidence_key(model: NamerModel) -> str:
+    """Stands for all the weights that the judge's evidence depends on."""
+    others = ("judge.", "finder.rule")
+    witnesses = {name: value for name, value in model.trained_state().items() if not name.startswith(others)}
+    return hashlib.sha256(model.pretrained.sha256().encode() + save(witnesses)).hexdigest()
+
+
 class Trials:
     """An episode's cases are the same whenever they are asked for."""
 
     def __init__(self, model: NamerModel, backdrops: Sequence[Photo], rooms: Sequence[Photo], disk: DiskCache) -> None:
-        self._bundle = _RememberingBundle(model)
+        self._bundle = RememberingBundle(model)
         self._backdrops = backdrops
         self._rooms = rooms
         self._disk = disk
-        witnesses = {name: value for name, value in model.trained_state().items() if not name.startswith("judge.")}
         places = [photo.key() for photo in (*backdrops, *rooms)]
-        self._salt = f"{REVISION} {model.pretrained.sha256()} {hashlib.sha256(save(witnesses)).hexdigest()} {places}"
+        self._salt = f"{REVISION} {evidence_key(model)} {places}"
 
     def __call__(self, episode: Episode, seed: str) -> Cases:
         photos = [photo.key() for photo in (*episode.context, *episode.targets)]
@@ -118,7 +124,7 @@ def _log_uniform(low: float, high: float, rng: random.Random) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
-class _RememberingBundle(InMemoryBundle):
+class RememberingBundle(InMemoryBundle):
     """Episodes share photos, and the profiles of a trial share most crops."""
 
     def __init__(self, model: NamerModel) -> None:
