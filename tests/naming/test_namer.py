@@ -64,6 +64,7 @@ def test_of_two_things_the_prominent_one_is_named_and_both_are_seen(three, large
     scores = three.name(photo(*things))
     assert named(scores) == large
     assert scores.probabilities[large] > 0.9
+    assert scores.probabilities[small] == pytest.approx(0.1 * scores.match[small] * scores.probabilities[large])
     assert (scores.match > 0.5).tolist() == [True, False, True]
     for thing in things:
         assert_boxed(scores, thing)

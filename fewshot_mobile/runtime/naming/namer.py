@@ -30,6 +30,8 @@ PASSED_OVER = -10.0
 """The certainty of an object that is not on a look's shortlist. Its logit is the shortlist's least, and this more."""
 MOST_ODDS = 12.0
 """Odds are held within this. Beyond it, rounding would decide which of two looks has the better match."""
+ALSO_SEEN = 0.1
+"""A thing that is surely in view too scores at least this share of the best score, so that it ranks above the rest."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Namer:
             match = np.maximum(match, verdict.match)
         boxes[chosen.best] = chosen.box
         boxes[:, 2:] -= boxes[:, :2]
-        return Scores(softmax(chosen.logits), match, boxes, chosen.look.kept)
+        return Scores(_scores(chosen, verdicts), match, boxes, chosen.look.kept)
 
     def glance(self, adaptation: Adaptation, image: Image.Image) -> Glance:
         """`image` is levelled already, here and in `look`."""
@@ -174,6 +176,14 @@ class Namer:
         certainty = np.full_like(look.kept, PASSED_OVER)
         certainty[look.shortlist] = outputs["certainty"][:used]
         return _Verdict(logits, _chance(certainty) * look.kept, look)
+
+
+def _scores(chosen: _Verdict, verdicts: Sequence[_Verdict]) -> Array:
+    scores = softmax(chosen.logits)
+    for each in verdicts:
+        scores[each.best] = max(scores[each.best], ALSO_SEEN * each.match[each.best] * scores[chosen.best])
+    shares: Array = scores / scores.sum()
+    return shares
 
 
 def _chance(odds: Array) -> Array:

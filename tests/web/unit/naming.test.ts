@@ -135,6 +135,12 @@ describe("the answer", () => {
     });
   });
 
+  test("scores another thing that is in view by a tenth of its match", () => {
+    const { scores } = answerFrom([verdict(SMALL, [1, -9]), verdict(LARGE, [-9, 5])], heatMap);
+    expect(scores[0] / scores[1]).toBeCloseTo(0.1 * logistic(1), 6);
+    expect(scores[0] + scores[1]).toBeCloseTo(1, 6);
+  });
+
   test("gives an object that is vetoed outright the box of its first look", () => {
     const vetoed = (place: Corners, sharpness: number) => verdict(place, [2, 1], keptOf([0, 0, -2], [], 2, sharpness));
     const { boxes, kept } = answerFrom([vetoed(SMALL, 30), vetoed(LARGE, 10)], heatMap);

@@ -84,6 +84,16 @@ final class NamingRulesTests: XCTestCase {
         expect(decision.kept, [0.9, 0.9, 0.9])
     }
 
+    func testAnotherThingInViewScoresByATenthOfItsMatch() {
+        let looks = [
+            verdict([0, 1], at: small, logits: [1, -9], certainty: [1, -9]),
+            verdict([0, 1], at: large, logits: [-9, 5], certainty: [-9, 5]),
+        ]
+        let scores = Decision(looks, hottest: Array(apart[..<3])).scores
+        XCTAssertEqual(Double(scores[0] / scores[1]), 0.1 * sigmoid(1), accuracy: 1e-6)
+        XCTAssertEqual(scores.reduce(0, +), 1, accuracy: 1e-6)
+    }
+
     func testAnObjectThatIsVetoedOutrightHasTheBoxOfItsFirstLook() {
         let looks = [(small, -60.0), (large, -20.0)].map { place, odds in
             verdict([0, 1], at: place, logits: [2, 1], certainty: [2, 1], kept: chance(of: odds))

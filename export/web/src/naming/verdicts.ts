@@ -2,7 +2,7 @@
 import type { Corners } from "../finding/boxes.js";
 import type { HeatMap } from "../finding/candidates.js";
 import type { Answer } from "../heads/protocol.js";
-import { softmax } from "../support/algebra.js";
+import { softmax, sum } from "../support/algebra.js";
 import { highest } from "../support/ranking.js";
 import type { Tensor } from "../support/safetensors.js";
 import { hottestCell, mostProminent } from "./places.js";
@@ -11,6 +11,8 @@ import { hottestCell, mostProminent } from "./places.js";
 const PASSED_OVER = -10;
 /** Odds are held within this. Beyond it, rounding would decide which of two looks has the better match. */
 const MOST_ODDS = 12;
+/** A thing that is surely in view too scores at least this share of the best score, so that it ranks above the rest. */
+const ALSO_SEEN = 0.1;
 
 /** What is known of one place, for the objects that are likeliest to be there. */
 export interface PlaceLook {
@@ -75,6 +77,17 @@ function leaderOf(verdict: Verdict) {
   return { verdict, object, match: match[object], box: look.boxes[look.shortlist.indexOf(object)] };
 }
 
+type Leader = ReturnType<typeof leaderOf>;
+
+function scoresOf(chosen: Leader, leaders: readonly Leader[]): number[] {
+  const scores = [...softmax(chosen.verdict.logits)];
+  for (const { object, match } of leaders) {
+    scores[object] = Math.max(scores[object], ALSO_SEEN * match * scores[chosen.object]);
+  }
+  const total = sum(scores);
+  return scores.map((score) => score / total);
+}
+
 /** The scores are of the most prominent thing. Each object's match and box are from its own best place. */
 export function answerFrom(verdicts: readonly Verdict[], heatMap: HeatMap): JudgedAnswer {
   const boxes = heatMap.map((cells) => hottestCell(cells).box);
@@ -85,10 +98,11 @@ export function answerFrom(verdicts: readonly Verdict[], heatMap: HeatMap): Judg
     }
     match = match.map((best, object) => Math.max(best, own[object]));
   }
-  const chosen = mostProminent(verdicts.map(leaderOf));
+  const leaders = verdicts.map(leaderOf);
+  const chosen = mostProminent(leaders);
   boxes[chosen.object] = chosen.box;
   return {
-    scores: [...softmax(chosen.verdict.logits)],
+    scores: scoresOf(chosen, leaders),
     match,
     boxes: boxes.map(([left, top, right, bottom]) => [left, top, right - left, bottom - top]),
     kept: chosen.verdict.look.kept,

@@ -5,6 +5,8 @@ import Foundation
 /// The scores are of the most prominent thing. Each object's match and box are from its own best place.
 struct Decision {
     private static let knownFrom = 0.5
+    /// A thing that is surely in view too scores at least this share of the best score, and so ranks above the rest.
+    private static let alsoSeen = 0.1
 
     let scores: [Float]
     private(set) var match: [Float]
@@ -16,7 +18,7 @@ struct Decision {
     init(_ verdicts: [Verdict], hottest: [Corners]) {
         let leaders = verdicts.map { (box: $0.leader.box, match: Double($0.match[$0.leader.object])) }
         let chosen = verdicts[Decision.mostProminent(leaders)]
-        scores = chosen.logits.softmax.map { Float($0) }
+        scores = Decision.scores(of: chosen, among: verdicts)
         kept = chosen.kept
         match = hottest.map { _ in 0 }
         boxes = hottest
@@ -25,6 +27,17 @@ struct Decision {
             match = zip(match, verdict.match).map { max($0, $1) }
         }
         boxes[chosen.leader.object] = chosen.leader.box
+    }
+
+    private static func scores(of chosen: Verdict, among verdicts: [Verdict]) -> [Float] {
+        var scores = chosen.logits.softmax
+        for verdict in verdicts {
+            let object = verdict.leader.object
+            let least = alsoSeen * Double(verdict.match[object]) * scores[chosen.leader.object]
+            scores[object] = max(scores[object], least)
+        }
+        let total = scores.reduce(0, +)
+        return scores.map { Float($0 / total) }
     }
 
     /// Of the things with an even match or better, the one that is largest and nearest the middle. Else the surest.
