@@ -16,7 +16,7 @@ from accuracy_tables import RESULTS
 from namers import figures
 from namers.figures import Outcome
 from namers.looks import Answerer
-from namers.tasks import AS_TAKEN, STRANGER, Question, Task, all_tasks
+from namers.tasks import AS_TAKEN, PARTS, STRANGER, Question, Task
 
 from fewshot_mobile.data.imageset import FilePhoto
 from fewshot_mobile.data.tables import read_table
@@ -69,6 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("models", nargs="+", help="shipped models' names, or model folders")
     parser.add_argument("--sets", type=Path, required=True, help="the folder that holds the sets")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), help="the kinds of task")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--out", type=Path, default=RESULTS, help="the folder for the figures")
     parser.add_argument("--plot", type=Path, help="draws how often a match is right")
@@ -80,7 +81,8 @@ def main() -> None:
         if not isinstance(model, NamerModel):
             raise SystemExit(f"{source} has no judge; score it with `fsm evaluate`")
         answerer = Answerer(model, cache_folder() / "looks")
-        outcomes = [each for task in all_tasks(options.sets) for each in outcomes_of(task, answerer, options.sets)]
+        tasks = [task for part in options.parts for task in PARTS[part](options.sets)]
+        outcomes = [each for task in tasks for each in outcomes_of(task, answerer, options.sets)]
         rows = figures.rows_of(outcomes)
         curves[name] = figures.curves_of(outcomes)
         results = {"rows": rows, "reliability": curves[name]}

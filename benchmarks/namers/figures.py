@@ -1,7 +1,7 @@
 """From answers to the tables and the curve of docs/results/accuracy.md."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +50,7 @@ def rows_of(outcomes: Sequence[Outcome]) -> dict[str, Row]:
         chosen = [each for each in outcomes if each.set in sets and each.title == title and each.kind in kinds]
         return {name: _figure(chosen, measure) for name, measure in _MEASURES.items()}
 
-    return {
+    rows = {
         "Things, as taken": row(THINGS),
         "Things, altered": row(THINGS, kinds=CONDITIONS),
         **{f"Things, {kind}": row(THINGS, kinds=[kind]) for kind in CONDITIONS},
@@ -61,6 +61,7 @@ def rows_of(outcomes: Sequence[Outcome]) -> dict[str, Row]:
         "Empty rooms": row(THINGS, kinds=[ROOM]),
         **{f"Emptied places: {count} taught": row(["objects"], f"{count} emptied", [PLACE]) for count in EMPTIED},
     }
+    return {title: cells for title, cells in rows.items() if any(cells.values())}
 
 
 def _figure(outcomes: Sequence[Outcome], measure: Callable[[Outcome], bool | None]) -> str:
@@ -84,8 +85,8 @@ def table(rows: dict[str, Row]) -> str:
 def reliability(outcomes: Sequence[Outcome], stranger_share: float) -> list[tuple[float, float]]:
     """For each tenth of the match, its mean and how often the best object is right, if so many photos are strangers."""
     asked = [each for each in outcomes if each.set in THINGS and each.kind != ROOM]
-    known_share = fmean(each.is_known for each in asked)
-    weights = {True: (1 - stranger_share) / known_share, False: stranger_share / (1 - known_share)}
+    counts = Counter(each.is_known for each in asked)
+    weights = {known: (1 - stranger_share if known else stranger_share) / count for known, count in counts.items()}
     bins = defaultdict(list)
     for each in asked:
         bins[min(int(BINS * each.match), BINS - 1)].append(each)

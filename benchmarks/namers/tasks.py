@@ -1,4 +1,4 @@
-"""What is taught and what is asked, all from test classes and test rooms."""
+"""What is taught and what is asked, from classes and rooms that no model was trained on."""
 
 import functools
 import random
@@ -48,23 +48,45 @@ class Task:
     questions: Sequence[Question]
 
 
-def all_tasks(sets: Path) -> Iterator[Task]:
-    rooms = [FilePhoto(path) for path in rooms_for(sets, TEST_SETS)]
-    opened = {name: open_set(sets / name) for name in (*THINGS, *DOMAINS, "objects")}
+def _things(sets: Path) -> Iterator[Task]:
+    rooms = _test_rooms(sets)
     for name in THINGS:
-        for task in _tasks(opened[name].only("test"), "5 shots", 10, 5, 5, TASKS):
+        for task in _tasks(open_set(sets / name).only("test"), "5 shots", 10, 5, 5, TASKS):
             yield _with_faults_and_rooms(task, rooms)
+
+
+def _places(sets: Path) -> Iterator[Task]:
+    cut_outs = open_set(sets / "objects").only("validation")
+    rooms = _test_rooms(sets)
+    for objects, count in EMPTIED.items():
+        yield from (_emptied(cut_outs, objects, number, rooms) for number in range(count))
+
+
+def _one_photo(sets: Path) -> Iterator[Task]:
     for name in THINGS:
-        yield from _tasks(opened[name].only("test"), "1 shot", 10, 1, 5, TASKS)
-    unlike = ImageSet("unlike", opened["instre"].classes + opened["dreambooth"].classes)
+        yield from _tasks(open_set(sets / name).only("test"), "1 shot", 10, 1, 5, TASKS)
+
+
+def _unlike(sets: Path) -> Iterator[Task]:
+    everything = ImageSet("unlike", open_set(sets / "instre").classes + open_set(sets / "dreambooth").classes)
+    tests = everything.only("test")
     for objects, (count, asked) in UNLIKE.items():
         # There are only 75 test classes, so the largest tasks take INSTRE's validation classes too.
-        images = unlike.only("test") if objects < len(unlike.only("test").classes) else unlike
-        yield from _tasks(images, f"{objects} unlike", objects, 5, asked, count)
-    for objects, count in EMPTIED.items():
-        yield from (_emptied(opened["objects"].only("validation"), objects, number, rooms) for number in range(count))
+        yield from _tasks(
+            tests if objects < len(tests.classes) else everything, f"{objects} unlike", objects, 5, asked, count
+        )
+
+
+def _domains(sets: Path) -> Iterator[Task]:
     for name in DOMAINS:
-        yield from _tasks(opened[name].only("test"), "5 shots", 10, 5, 5, TASKS)
+        yield from _tasks(open_set(sets / name).only("test"), "5 shots", 10, 5, 5, TASKS)
+
+
+PARTS = {"things": _things, "places": _places, "one-photo": _one_photo, "unlike": _unlike, "domains": _domains}
+
+
+def _test_rooms(sets: Path) -> list[Photo]:
+    return [FilePhoto(path) for path in rooms_for(sets, TEST_SETS)]
 
 
 def _plain(kind: str, label: int, photo: Photo) -> Question:

@@ -51,6 +51,25 @@ def test_the_order_of_the_photos_does_not_matter(subjects):
     assert subjects.of([*PLAIN, CLUTTERED]) == subjects.of([CLUTTERED, *PLAIN[::-1]])[::-1]
 
 
+def test_a_photo_has_the_same_angle_whatever_the_order_of_the_hashes(bundle):
+    photos = [teaching_photo(0, Thing(0, side=side)) for side in (40, 70, 50)]
+
+    def cut(*ordered):
+        pictures = set()
+
+        def run(graph, tensors):
+            if graph == "trunk":
+                pictures.add(tensors["photo"].tobytes())
+            return HueBundle.run(bundle, graph, tensors)
+
+        bundle.run = run
+        Learner(bundle).finder_state(TeachingSet(("0",), ordered))
+        return pictures
+
+    assert cut(*photos) == cut(*photos[1:], photos[0])
+    assert len(cut(*photos)) > len(photos)
+
+
 def test_boxes_are_kept_until_one_of_their_photos_is_forgotten(subjects, bundle):
     for kept, calls in [(PLAIN, 3), (PLAIN, 3), (PLAIN[1:], 6)]:
         subjects.keep_only({photo.key for photo in kept})

@@ -1,10 +1,11 @@
 """Teaching, for the finder: crop each photo round its subject, and describe that crop at several turns."""
 
-import itertools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
+from PIL import ImageStat
 
 from fewshot_mobile.runtime.bundle.manifest import Manifest, Shapes
 from fewshot_mobile.runtime.finding import cutting, graphs
@@ -49,9 +50,11 @@ class ViewMaker:
         self._most_photos = min(MOST_PHOTOS, self._most_views // graphs.QUARTERS)
         self.subjects = Subjects(manifest, run, trunk)
         self._kept: dict[tuple[str, Corners, float], tuple[Array, Array]] = {}
+        self._greens: dict[str, float] = {}
 
     def keep_only(self, keys: Collection[str]) -> None:
         self._kept = {crop: described for crop, described in self._kept.items() if crop[0] in keys}
+        self._greens = {key: green for key, green in self._greens.items() if key in keys}
         self.subjects.keep_only(keys)
 
     def state(self, teaching_set: TeachingSet, progress: Progress) -> State:
@@ -95,9 +98,17 @@ class ViewMaker:
         if photos[0].label == NONE:
             return [_Crop(*subjects[0], 0.0)]
         if len(photos) > 2:
-            return [_Crop(*each, angle) for each, angle in zip(subjects, itertools.cycle(_ANGLES_IN_TURN))]
+            turns = self._ranks(photos) % len(_ANGLES_IN_TURN)
+            return [_Crop(*each, _ANGLES_IN_TURN[turn]) for each, turn in zip(subjects, turns, strict=True)]
         angles = _ANGLES_OF_ONE_PHOTO if len(photos) == 1 else _ANGLES_OF_TWO_PHOTOS
         return [_Crop(*each, angle) for each in subjects for angle in angles][: self._most_photos]
+
+    def _ranks(self, photos: Sequence[TeachingPhoto]) -> NDArray[np.intp]:
+        """By their mean green. Unlike a hash, that hardly depends on which runtime made the copy."""
+        new = [photo for photo in photos if photo.key not in self._greens]
+        greens = prefetched(lambda photo: ImageStat.Stat(photo.read()).mean[1], new)
+        self._greens |= {photo.key: green for photo, green in zip(new, greens, strict=True)}
+        return np.argsort([self._greens[photo.key] for photo in photos], kind="stable").argsort()
 
     def _describe(self, crops: Sequence[_Crop], progress: Progress) -> None:
         new = [crop for crop in crops if crop.key not in self._kept]

@@ -73,6 +73,17 @@ test("an object has more crops of each photo when it has few, and no more than f
   expect([...state.counts.data]).toEqual([12, 16, 12, 32, 4]);
 });
 
+test("a photo's angle goes by its green, whatever its hash", async () => {
+  const { views, teach } = maker();
+  const photos = [200, 100, 150].map((green) => ({
+    key: `${green}`,
+    label: 0,
+    read: () => Promise.resolve(Pixels.square(16, [0, green, 0])),
+  }));
+  await teach(photos);
+  expect(await views["assignedAngles"](photos)).toEqual([[0], [0], [45]]);
+});
+
 test('the first 24 photos of "none of these" each make a row', async () => {
   const { counts } = await maker().teach(photosOf([[10]], from(100, 30)));
   expect([...counts.data]).toEqual([12, ...Array<number>(24).fill(4)]);

@@ -3,6 +3,7 @@ import { type Manifest, shapesOf } from "../bundle/manifest.js";
 import { NONE } from "../heads/protocol.js";
 import { levelled } from "../photos/levelling.js";
 import type { Pixels } from "../photos/pixels.js";
+import { inRisingOrder } from "../support/ranking.js";
 import type { Tensors } from "../support/safetensors.js";
 import { type Corners, placed } from "./boxes.js";
 import { fourTurns, squareRound, turnedCrop } from "./cutting.js";
@@ -34,12 +35,19 @@ type Step = () => Promise<void>;
 /** A row depends on nothing but its own photos. */
 const keyOf = (row: readonly Labelled[]): string => [row[0].label === NONE, ...row.map(({ key }) => key)].join();
 
+function meanGreen({ data, channels, width, height }: Pixels): number {
+  let total = 0;
+  for (let at = 1; at < data.length; at += channels) total += data[at];
+  return total / (width * height);
+}
+
 /** It keeps what the last teaching gave, so the next repeats only the rows that changed, and of those the crops that moved. */
 export class ViewMaker<Photo extends FinderPhoto> {
   private readonly mostCrops: number;
   private readonly rows = new Map<string, Described>();
   /** By photo, and then by subject and angle. */
   private readonly crops = new Map<string, Map<string, Described>>();
+  private readonly greens = new Map<string, number>();
 
   /** `trunkOf` gives the trunk's outputs for a whole photo. */
   constructor(
@@ -102,7 +110,7 @@ export class ViewMaker<Photo extends FinderPhoto> {
   async describe(row: readonly Photo[], subjects: readonly Corners[], step?: Step): Promise<Described> {
     const { size } = this.manifest.photo;
     const described: Described[] = [];
-    for (const [at, angles] of this.anglesOf(row).entries()) {
+    for (const [at, angles] of (await this.assignedAngles(row)).entries()) {
       const { key, read } = row[at];
       const kept = this.crops.get(key) ?? new Map<string, Described>();
       this.crops.set(key, kept);
@@ -124,7 +132,21 @@ export class ViewMaker<Photo extends FinderPhoto> {
     return together(described);
   }
 
-  /** For each photo of one row. */
+  /** Angles that are taken in turn go by the photos' mean green. Unlike a hash, that hardly depends on which runtime made the copy. */
+  private async assignedAngles(row: readonly Photo[]): Promise<number[][]> {
+    const angles = this.anglesOf(row);
+    if (row.length <= 2) return angles;
+    const greens: number[] = [];
+    for (const { key, read } of row) {
+      const green = this.greens.get(key) ?? meanGreen(await read());
+      this.greens.set(key, green);
+      greens.push(green);
+    }
+    const order = inRisingOrder(greens);
+    return row.map((_, at) => angles[order.indexOf(at)]);
+  }
+
+  /** For as many photos as one row has. */
   private anglesOf(row: readonly Labelled[]): number[][] {
     if (row[0].label === NONE) return [[0]];
     if (row.length > 2) return row.map((_, at) => [ANGLES_IN_TURN[at % ANGLES_IN_TURN.length]]);
@@ -135,6 +157,8 @@ export class ViewMaker<Photo extends FinderPhoto> {
   private keepOnly(rows: readonly (readonly Labelled[])[]): void {
     const [rowKeys, photoKeys] = [new Set(rows.map(keyOf)), new Set(rows.flat().map(({ key }) => key))];
     for (const key of this.rows.keys()) if (!rowKeys.has(key)) this.rows.delete(key);
-    for (const key of this.crops.keys()) if (!photoKeys.has(key)) this.crops.delete(key);
+    for (const kept of [this.crops, this.greens]) {
+      for (const key of kept.keys()) if (!photoKeys.has(key)) kept.delete(key);
+    }
   }
 }

@@ -31,6 +31,7 @@ final class ViewMaker {
     private let graphs: FinderGraphs
     private var subjects: [[String]: [Corners]] = [:]
     private var described: [Crop: (views: [Float], portrait: [Float])] = [:]
+    private var greens: [String: Double] = [:]
 
     init(graphs: FinderGraphs) { self.graphs = graphs }
 
@@ -39,6 +40,7 @@ final class ViewMaker {
     func keep(only keys: Set<String>) {
         subjects = subjects.filter { keys.isSuperset(of: $0.key) }
         described = described.filter { keys.contains($0.key.key) }
+        greens = greens.filter { keys.contains($0.key) }
     }
 
     /// The photos that take part, for each row of the state.
@@ -57,7 +59,7 @@ final class ViewMaker {
         var (views, portraits, counts): ([Float], [Float], [Int]) = ([], [], [])
         var crops = 0
         for row in rows {
-            let (boxes, angles) = (try subjects(of: row), angles(for: row))
+            let (boxes, angles) = (try subjects(of: row), try assignedAngles(for: row))
             for (place, photo) in row.enumerated() {
                 for degrees in angles[place] {
                     let crop = try describe(Crop(key: photo.key, subject: boxes[place], degrees: degrees), of: photo)
@@ -93,7 +95,27 @@ final class ViewMaker {
         return boxes
     }
 
-    /// For each photo of a row, in degrees. Each crop is also seen at four right angles, so no turn is far from a view.
+    /// Angles that are taken in turn go by the photos' mean green.
+    /// Unlike a hash, that hardly depends on which runtime made the copy.
+    private func assignedAngles(for row: [TeachingPhoto]) throws -> [[Double]] {
+        var assigned = angles(for: row)
+        guard row.count > 2 else { return assigned }
+        let own = try row.map(meanGreen)
+        let order = row.indices.sorted { (own[$0], $0) < (own[$1], $1) }
+        for (place, angles) in zip(order, angles(for: row)) { assigned[place] = angles }
+        return assigned
+    }
+
+    private func meanGreen(of photo: TeachingPhoto) throws -> Double {
+        if let kept = greens[photo.key] { return kept }
+        let rgb = try photo.read().rgb
+        let total = stride(from: 1, to: rgb.count, by: 3).reduce(0) { $0 + Int(rgb[$1]) }
+        let green = Double(total) / Double(rgb.count / 3)
+        greens[photo.key] = green
+        return green
+    }
+
+    /// For as many photos as a row has, in degrees. Each crop is also seen at four right angles.
     private func angles(for row: [TeachingPhoto]) -> [[Double]] {
         if row[0].label < 0 { return [[0]] }
         let inTurn: Vector = [0, 45, 0, 22.5, 67.5]

@@ -1,0 +1,67 @@
+"""The arithmetic of benchmarks/naming.py, on which the published figures rest."""
+
+import random
+from importlib import import_module
+
+import numpy as np
+import pytest
+
+from fewshot_mobile.data.toys import ToyPhoto, toy_set
+from fewshot_mobile.models.in_memory import InMemoryBundle
+from fewshot_mobile.models.learners import RuntimeLearner
+from tests.conftest import ROOT
+from tests.export.families import untrained_namer
+
+
+@pytest.fixture
+def part(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    return lambda name: import_module(f"namers.{name}")
+
+
+def outcomes(figures, name, *answers):
+    """Each answer is whether the thing was taught, whether the best object is right, and its match."""
+    return [figures.Outcome(name, "5 shots", 0, "as taken", *answer, is_located=None) for answer in answers]
+
+
+def test_every_set_counts_the_same_however_many_photos_it_has(part):
+    figures = part("figures")
+    small = outcomes(figures, "lego", (True, True, 0.4), (False, False, 0.5))
+    large = outcomes(figures, "instre", *[(True, True, 0.9)] * 3, (True, False, 0.6), (False, False, 0.1))
+    rows = figures.rows_of(small + large)
+    means = {name: cell.split(" ")[0] for name, cell in rows["Things, as taken"].items()}
+    assert means == {"Right first": "87.5", "Named": "37.5", "Misnamed": "12.5", "False alarms": "50.0", "Located": ""}
+    assert rows.keys() == {"Things, as taken", "lego", "instre"}
+
+
+def test_the_curve_weighs_strangers_by_their_share(part):
+    figures = part("figures")
+    asked = outcomes(figures, "lego", *[(True, True, 0.85)] * 30, (False, False, 0.85), (False, False, 0.1))
+    assert figures.reliability(asked, 0.75) == [pytest.approx((0.85, 0.25 / (0.25 + 0.75 / 2)))]
+
+
+def test_each_condition_alters_a_photo_in_its_own_way(part):
+    photo = ToyPhoto(0, 0).open().resize((120, 80))
+    conditions = part("conditions")
+    turned, far, shaken, dim = (
+        np.float32(conditions.altered(photo, name, [ToyPhoto(1, 0)], random.Random(1)))
+        for name in conditions.CONDITIONS
+    )
+    plain = np.float32(photo)
+    assert any(np.array_equal(turned, np.rot90(plain, turn)) for turn in (1, 2, 3))
+    assert far.shape == (160, 240, 3)
+    assert shaken.mean() == pytest.approx(plain.mean(), abs=1.5)
+    assert np.abs(np.diff(shaken)).mean() < np.abs(np.diff(plain)).mean()
+    assert dim.mean((0, 1)) == pytest.approx(plain.mean((0, 1)) * conditions.LAMP, abs=1)
+
+
+@pytest.mark.slow
+def test_answers_from_kept_looks_are_the_runtimes(part, tmp_path):
+    model = untrained_namer("resnet").model
+    task = next(part("tasks")._tasks(toy_set().only("test").sampled(3, 4), "", 2, 2, 1, count=1))
+    kept = list(part("looks").Answerer(model, tmp_path).answers(task))
+    learner = RuntimeLearner(InMemoryBundle(model))
+    adaptation = learner.adapt(task.episode.context, task.episode.context_labels)
+    expected = learner.predict(adaptation, [question.photo for question in task.questions])
+    np.testing.assert_allclose([each.match for each in kept], expected.match, atol=1e-5)
+    np.testing.assert_allclose([each.probabilities for each in kept], expected.logits.exp(), atol=1e-5)
