@@ -25,7 +25,7 @@ def test_it_imports_nothing_of_ours_and_is_as_long_as_it_says():
     assert not any(re.search(r"fewshot_mobile|fsm_export", code) for code in steps())
     lines = [len(re.findall(r'^ *(?!#|""")\S', code, re.MULTILINE)) for code in steps()]
     text = " ".join(GUIDE.read_text(encoding="utf-8").split())
-    assert f"It is {sum(lines[:7])} lines of code, of which steps 1 to 4, {sum(lines[:4])} lines," in text
+    assert f"It is {sum(lines[:8])} lines of code, of which steps 1 to 4, {sum(lines[:4])} lines," in text
 
 
 @pytest.mark.slow
@@ -59,12 +59,12 @@ def test_it_agrees_on_few_photos_none_of_these_and_a_dim_upright_scene(tmp_path)
     scene.save(tmp_path / "table.jpg", quality=95)
     port = {}
     with contextlib.chdir(tmp_path):
-        exec("\n".join(steps()[:8]), port)
+        exec("\n".join(steps()[:9]), port)
 
     predicted = recognizer.predict(tmp_path / "table.jpg")
-    views = port["teach_finder"](port["objects"], port["others"])
-    hits = port["find"](port["read"](tmp_path / "table.jpg"), views, 2, strictness=0.05)
+    hits = port["find"](port["read"](tmp_path / "table.jpg"), port["views"], 2, strictness=0.05)
     assert port["names"][port["best"]] == predicted.best
+    assert port["named"][1] == pytest.approx(predicted.objects[predicted.best].match, abs=0.002)
     assert hits
     assert_same_finds(
         [(port["names"][row], match, box) for row, match, box in hits],

@@ -14,7 +14,7 @@ from fewshot_mobile.models.namer.model import NamerModel
 from fewshot_mobile.support.disk_cache import DiskCache
 from fewshot_mobile.support.user_folders import cache_folder
 from fewshot_mobile.training.namer.calibration import calibrate
-from fewshot_mobile.training.namer.trials import Cases, Trials
+from fewshot_mobile.training.namer.trials import NOT_TAUGHT, Cases, Trials
 from fewshot_mobile.training.recipe import Recipe
 from fewshot_mobile.training.sources import TrainingData
 from fewshot_mobile.training.trainer import Step, Trainer, Validation
@@ -22,6 +22,8 @@ from fewshot_mobile.training.trainer import Step, Trainer, Validation
 TRIALS_AN_EPISODE = 8
 DECAY = 2e-3
 """The few weights see many photos but few tasks, so they could learn each task by heart."""
+STRANGER_WEIGHT = 3.0
+"""Names are given where few strangers pass, so the order of the likeliest strangers matters most."""
 
 
 class NamerTrainer(Trainer):
@@ -89,4 +91,5 @@ def _outcome(judge: Judge, cases: Cases) -> tuple[Tensor, float]:
     choice = -(logits.log_softmax(1) * is_it).sum(1)
     matches = functional.binary_cross_entropy_with_logits(certainty, is_it.float(), reduction="none")
     accuracy = (logits.argmax(1) == truth).sum() / is_it.sum().clamp_min(1)
-    return (choice + (matches * evidence[..., 0]).sum(1)).mean(), float(accuracy)
+    weights = torch.where(truth == NOT_TAUGHT, STRANGER_WEIGHT, 1.0)
+    return (choice + weights * (matches * evidence[..., 0]).sum(1)).mean(), float(accuracy)
