@@ -20,6 +20,9 @@ _LIKENESSES = {
     "heat": (0.0, 3.0, 0.0),
     "best_heat": (0.0, 3.0, 0.0),
 }
+_OF_THE_GLANCE = {"whole": 1.5, "local": 4.0, "peak": 0.0, "best_heat": 0.5}
+"""The likenesses that do not depend on the place, with their starting weights."""
+_SHOWS_NOTHING_BELOW = -3.5  # certainty
 _TRAITS = 4
 _SETTING = 5
 _HIDDEN = 16
@@ -45,6 +48,7 @@ class Judge(nn.Module):
         self.register_buffer("slope", torch.ones(1))
         self.register_buffer("shifts", torch.zeros(len(_SIZES), 1))
         self.trust = nn.Linear(_SETTING, len(_LIKENESSES) + _TRAITS)
+        self.glance = nn.Linear(len(_OF_THE_GLANCE), 1, bias=False)
         inputs = 3 * len(_LIKENESSES) + _TRAITS + _SETTING + 1
         self.known = nn.Linear(inputs, 1)
         self.correction = grids.small_network(inputs, _HIDDEN, 1)
@@ -52,6 +56,7 @@ class Judge(nn.Module):
             for parameter in (*self.trust.parameters(), *self.known.parameters()):
                 parameter.zero_()
             self.trust.bias[: len(weights)] = weights
+            self.glance.weight[0] = torch.tensor(list(_OF_THE_GLANCE.values()))
             self.known.weight[0, : len(weights)] = weights / 3
 
     def forward(self, evidence: Tensor) -> tuple[Tensor, Tensor]:
@@ -78,7 +83,13 @@ class Judge(nn.Module):
 
         # The odds that it is this object: of being a taught thing at all, and of no rival being the one.
         against = (others * (logits[:, None] - logits[..., None]).clamp_max(30.0).exp()).sum(-1)
-        return logits, -(against + (1 + against) * (-known).exp()).log()
+        certainty = -(against + (1 + against) * (-known).exp()).log()
+
+        # Where a place shows nothing taught, it was all but chosen by chance, so the glance ranks the objects.
+        of_glance = torch.stack([likeness[..., list(_LIKENESSES).index(name)] for name in _OF_THE_GLANCE], -1)
+        by_glance = self.glance(of_glance)[..., 0] + _ABSENT * (1 - present)
+        shows = (2 * (certainty.amax(1, keepdim=True).detach() - _SHOWS_NOTHING_BELOW)).sigmoid()
+        return by_glance + shows * (logits - by_glance), certainty
 
 
 def size_terms(objects: Tensor) -> Tensor:
