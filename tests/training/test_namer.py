@@ -10,7 +10,9 @@ from fewshot_mobile.data.imageset import FilePhoto, ImageClass, ImageSet
 from fewshot_mobile.data.scenes.in_passing import in_passing
 from fewshot_mobile.data.styles import styled
 from fewshot_mobile.data.toys import ToyPhoto
+from fewshot_mobile.models.in_memory import InMemoryBundle
 from fewshot_mobile.models.namer.judge import Judge
+from fewshot_mobile.models.store import load_model
 from fewshot_mobile.runtime.naming.graphs import EVIDENCE
 from fewshot_mobile.training.namer.calibration import calibrate
 from fewshot_mobile.training.namer.trials import NOT_TAUGHT, Cases
@@ -108,6 +110,15 @@ def test_the_guide_trains_a_judge_and_nothing_else(tiny_model, tmp_path):
     torch.testing.assert_close({name: after[name] for name in before}, before, atol=0, rtol=0)
     assert after["judge.shifts"].any()
     assert not torch.equal(after["judge.known.weight"], Judge().known.weight)
+
+
+def test_trials_in_bfloat16_see_nearly_what_float32_does(tiny_model):
+    model = load_model(tiny_model).model
+    side = model.config.size
+    photo = {"photo": np.asarray(ToyPhoto(0, 0).open(side).resize((side, side)))[None]}
+    exact, rough = (InMemoryBundle(model, trunk_in_bfloat16=each).run("trunk", photo)["maps"] for each in (False, True))
+    assert rough.dtype == np.float32
+    assert 0 < np.linalg.norm(rough - exact) / np.linalg.norm(exact) < 0.1
 
 
 def test_a_model_with_no_finder_cannot_get_a_judge(tiny_model, tmp_path):

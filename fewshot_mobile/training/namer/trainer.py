@@ -41,7 +41,7 @@ class NamerTrainer(Trainer):
     def _trials(self) -> Trials:
         """Made on first use, once the start model's weights are in place."""
         disk = DiskCache(cache_folder() / "trials", round(self.recipe.training.cache_gb * (1 << 30)))
-        return Trials(self.model, self.data.backdrops, self.data.empty_rooms, disk)
+        return Trials(self.model, self.data.backdrops, self.data.empty_rooms, disk, self.in_bfloat16)
 
     def step(self, number: int, progress: float) -> Step:
         settings = self.recipe.training

@@ -66,13 +66,20 @@ def evidence_key(model: NamerModel) -> str:
 class Trials:
     """An episode's cases are the same whenever they are asked for."""
 
-    def __init__(self, model: NamerModel, backdrops: Sequence[Photo], rooms: Sequence[Photo], disk: DiskCache) -> None:
-        self._bundle = RememberingBundle(model)
+    def __init__(
+        self,
+        model: NamerModel,
+        backdrops: Sequence[Photo],
+        rooms: Sequence[Photo],
+        disk: DiskCache,
+        in_bfloat16: bool = False,
+    ) -> None:
+        self._bundle = RememberingBundle(model, in_bfloat16)
         self._backdrops = backdrops
         self._rooms = rooms
         self._disk = disk
         places = [photo.key() for photo in (*backdrops, *rooms)]
-        self._salt = f"{REVISION} {evidence_key(model)} {places}"
+        self._salt = f"{REVISION} {evidence_key(model)} {in_bfloat16} {places}"
 
     def __call__(self, episode: Episode, seed: str) -> Cases:
         photos = [photo.key() for photo in (*episode.context, *episode.targets)]
@@ -127,8 +134,8 @@ def _log_uniform(low: float, high: float, rng: random.Random) -> float:
 class RememberingBundle(InMemoryBundle):
     """Episodes share photos, and the profiles of a trial share most crops."""
 
-    def __init__(self, model: NamerModel) -> None:
-        super().__init__(model)
+    def __init__(self, model: NamerModel, in_bfloat16: bool = False) -> None:
+        super().__init__(model, trunk_in_bfloat16=in_bfloat16)
         self._calls: OrderedDict[tuple[str, bytes], Tensors] = OrderedDict()
 
     def run(self, graph_name: str, tensors: Mapping[str, NDArray[Any]]) -> Tensors:
