@@ -19,12 +19,12 @@ interface Frame extends Size {
 }
 
 const bars = BARS[(process.argv[2] ?? "balanced") as keyof typeof BARS];
-let [guide, pacer] = [new Guide(), new Pacer()];
+let [guide, pacer] = [new Guide(), Pacer.forGuidance()];
 
 console.log(JSON.stringify(bars));
 for await (const line of createInterface(process.stdin)) {
   const frame = JSON.parse(line) as Frame;
-  if (frame.seconds === 0) [guide, pacer] = [new Guide(), new Pacer()];
+  if (frame.seconds === 0) [guide, pacer] = [new Guide(), Pacer.forGuidance()];
   const seen = seenIn(frame.found, frame, bars);
   const tint = tintOf({ thumbnail: Float32Array.from(frame.thumbnail) });
   const cue = guide.push({ seen, reason: frame.dark ? "dark" : null, tint }, frame.seconds);

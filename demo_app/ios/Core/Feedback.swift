@@ -50,22 +50,31 @@ struct Pulse: Equatable, Sendable {
 /// Decides when a hint that is worked out for every frame is worth saying.
 struct Pacer {
     /// The seconds for which a hint must hold before it is said.
-    let settle: TimeInterval
-    /// The least seconds between two sayings, so that one is not cut off by the next.
-    private let gap = 1.5
+    private let settle: TimeInterval
+    /// The seconds between two sayings, so that one is not cut off by the next.
+    private static let gap = 1.5
+    private static let lettersASecond = 16.0
+    /// What that gap may shrink to after short words.
+    private let shortestGap: TimeInterval
     /// The seconds after which a hint that still holds is said again.
     private let repeatAfter: TimeInterval
 
     private var current: (text: String?, since: TimeInterval) = (nil, 0)
     private var said: (text: String?, at: TimeInterval) = (nil, -.infinity)
 
-    init(settle: TimeInterval = 0.5, repeatAfter: TimeInterval = 5) {
+    init(settle: TimeInterval = 0.5, repeatAfter: TimeInterval = 5, shortestGap: TimeInterval = Pacer.gap) {
         self.settle = settle
         self.repeatAfter = repeatAfter
+        self.shortestGap = shortestGap
     }
+
+    /// A person turns until the next words come, so those wait only until short ones have been said.
+    static var forGuidance: Pacer { Pacer(settle: 0.25, shortestGap: 0.75) }
 
     mutating func due(_ text: String?, at time: TimeInterval) -> String? {
         if text != current.text { current = (text, time) }
+        let saying = Double(said.text?.count ?? 0) / Pacer.lettersASecond
+        let gap = min(max(saying, shortestGap), Pacer.gap)
         guard let text, time - current.since >= settle, time - said.at >= (text == said.text ? repeatAfter : gap)
         else { return nil }
         said = (text, time)

@@ -40,11 +40,12 @@ final class Looker {
     /// What one picked photo shows.
     func examine(_ photo: Photo) async throws -> Sight {
         async let look = Look(photo)
+        let bars = self.bars.ofOnePhoto
         let prediction = try await recognizer.predict(photo, strictness: bars.sure)
         var seen = bars.seen(name ?? prediction.best, in: prediction)
         if recognizer.canFind {
             let found = try await recognizer.find(photo, names: name.map { [$0] }, strictness: bars.maybe)
-            seen = joined(bars.seen(in: found), with: prediction).filter { $0.name == name ?? $0.name }
+            seen = bars.joined(bars.seen(in: found), with: prediction).filter { $0.name == name ?? $0.name }
         }
         return Sight(seen: seen, reason: await look.reason(given: prediction.reason))
     }
@@ -62,18 +63,20 @@ final class Looker {
     private func withNaming(_ found: [Seen], in photo: Photo, at time: TimeInterval) async throws
         -> (seen: [Seen], reason: Prediction.Reason?)
     {
-        if found.contains(where: \.isSure) { return (joined(found, with: nil), nil) }
+        if found.contains(where: \.isSure) { return (bars.joined(found, with: nil), nil) }
         let isDue = !recognizer.canFind || named.hadThing || time - named.time >= Looker.namingSeconds
         guard isDue else { return (found, named.reason) }
         let prediction = try await recognizer.predict(photo, strictness: bars.sure)
-        let seen = joined(found, with: prediction)
+        let seen = bars.joined(found, with: prediction)
         named = (time, seen.count > found.count, prediction.reason)
         return (seen, prediction.reason)
     }
+}
 
+extension Bars {
     /// Naming tells look-alikes apart better than finding does, so its answer comes first among equals.
-    private func joined(_ found: [Seen], with prediction: Prediction?) -> [Seen] {
-        let all = (prediction.map { bars.seen($0.best, in: $0) } ?? []) + found
+    fileprivate func joined(_ found: [Seen], with prediction: Prediction?) -> [Seen] {
+        let all = (prediction.map { seen($0.best, in: $0) } ?? []) + found
         return all.filter(\.isSure) + all.filter { !$0.isSure }
     }
 }

@@ -17,7 +17,7 @@ final class Search {
     /// Nil while no frames come.
     @ObservationIgnored private var looker: Looker?
     @ObservationIgnored private var guide = Guide()
-    @ObservationIgnored private var pacer = Pacer(settle: 0.25)
+    @ObservationIgnored private var pacer = Pacer.forGuidance
     @ObservationIgnored private var lastPulse = -TimeInterval.infinity
 
     init(thing id: String, library: Library) {
@@ -40,7 +40,7 @@ final class Search {
 
     /// For a camera that has stopped. What its last frame showed may no longer be so.
     func pause() {
-        (looker, guide, pacer) = (nil, Guide(), Pacer(settle: pacer.settle))
+        (looker, guide, pacer) = (nil, Guide(), .forGuidance)
         (cue, failure) = (Cue(state: .looking), nil)
     }
 

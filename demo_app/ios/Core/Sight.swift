@@ -46,9 +46,9 @@ enum Caution: String, CaseIterable {
     /// For a model that has a finder.
     var bars: Bars {
         switch self {
-        case .eager: Bars(maybe: 0.15, sure: 0.45)
-        case .balanced: Bars(maybe: 0.3, sure: 0.65)
-        case .careful: Bars(maybe: 0.5, sure: 0.85)
+        case .eager: Bars(maybe: 0.15, sure: 0.45, still: 0.3)
+        case .balanced: Bars(maybe: 0.3, sure: 0.65, still: Prediction.defaultStrictness)
+        case .careful: Bars(maybe: 0.5, sure: 0.85, still: 0.75)
         }
     }
 
@@ -73,9 +73,13 @@ extension Double {
 struct Bars: Equatable, Sendable {
     let maybe: Double
     let sure: Double
+    /// What `sure` is for one photo. A camera's frames need more, since each gives a look-alike another chance.
+    let still: Double
+
+    var ofOnePhoto: Bars { Bars(maybe: maybe, sure: still, still: still) }
 
     static func of(strictness: Double, canFind: Bool) -> Bars {
-        canFind ? Caution(strictness: strictness).bars : Bars(maybe: strictness, sure: strictness)
+        canFind ? Caution(strictness: strictness).bars : Bars(maybe: strictness, sure: strictness, still: strictness)
     }
 
     func seen(in found: [Found]) -> [Seen] { found.flatMap { seen($0.name, match: $0.match, box: $0.box) } }

@@ -99,7 +99,9 @@ final class GuidanceTests: XCTestCase {
 
     func testTheConstantsAreTheSharedOnes() throws {
         let rules = try file().rules
-        let bars = Caution.allCases.map { ($0.rawValue, ["maybe": $0.bars.maybe, "sure": $0.bars.sure]) }
+        let bars = Caution.allCases.map {
+            ($0.rawValue, ["maybe": $0.bars.maybe, "sure": $0.bars.sure, "still": $0.bars.still])
+        }
         expect(rules.bars, Dictionary(uniqueKeysWithValues: bars))
         expect(rules.longestStep, Trail.longestStep)
         let guide = [
@@ -152,7 +154,16 @@ final class GuidanceTests: XCTestCase {
     func testAStoredStrictnessOfAnEarlierVersionKeepsItsMeaning() {
         let stored: [Double] = [0.1, 0.2, 0.1 + 0.2 - 0.1, 0.3, 0.9]
         expect(stored.map(\.caution), [.eager, .balanced, .balanced, .careful, .careful])
-        expect(Bars.of(strictness: 0.7, canFind: false), Bars(maybe: 0.7, sure: 0.7))
+        expect(Bars.of(strictness: 0.7, canFind: false), Bars(maybe: 0.7, sure: 0.7, still: 0.7))
+    }
+
+    func testTheEndOfATurnIsSaidSoonerAfterShortWords() {
+        func secondsUntilAhead(after first: String) -> Double? {
+            var pacer = Pacer.forGuidance
+            expect([0, 0.25].map { pacer.due(first, at: $0) }, [nil, first])
+            return stride(from: 0.25, to: 3, by: 0.25).first { pacer.due("Straight ahead.", at: 0.25 + $0) != nil }
+        }
+        expect(["Lower.", "To the left, close.", "Lost it. It was to the left."].map(secondsUntilAhead), [0.75, 1.25, 1.5])
     }
 
     func testTheWordsOfCues() {

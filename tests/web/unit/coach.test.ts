@@ -62,6 +62,17 @@ describe("announcements", () => {
     );
     expect(said).toEqual(["b at 1", "b at 7", "c at 8.5"]);
   });
+
+  test.each([
+    ["Lower.", 0.75],
+    ["To the left, close.", 1.25],
+    ["Lost it. It was to the left.", 1.5],
+  ])("after %s the end of a turn is said in %f seconds", (first, expected) => {
+    const pacer = Pacer.forGuidance();
+    expect([-0.25, 0].map((seconds) => pacer.isDue(first, seconds))).toEqual([false, true]);
+    const ticks = [0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75];
+    expect(ticks.find((seconds) => pacer.isDue("Straight ahead.", seconds))).toBe(expected);
+  });
 });
 
 describe("a recording", () => {

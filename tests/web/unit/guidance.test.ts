@@ -1,15 +1,25 @@
 /** The rules that both apps share, from tests/conformance/guidance.json, and the web app's words for them. */
-import type { Box, Reason } from "fewshot-mobile";
+import type { Box, Look, Reason, Recognizer } from "fewshot-mobile";
 import { IntlMessageFormat } from "intl-messageformat";
 import { describe, expect, test } from "vitest";
 
 import { CHECK, Check } from "../../../demo_app/web/src/coach/check.js";
 import { COMMENTARY, Commentary, type Summary, summaryOf } from "../../../demo_app/web/src/coach/commentary.js";
 import { type Cue, GUIDE, Guide, signalFor } from "../../../demo_app/web/src/coach/guide.js";
-import { BARS, barsFor, type Seen, seenIn, type Tint, tintOf } from "../../../demo_app/web/src/coach/sight.js";
+import { viewOf } from "../../../demo_app/web/src/coach/looking.js";
+import {
+  BARS,
+  barsFor,
+  type Seen,
+  seenIn,
+  STRICTNESS,
+  type Tint,
+  tintOf,
+} from "../../../demo_app/web/src/coach/sight.js";
 import { LONGEST_STEP } from "../../../demo_app/web/src/coach/trail.js";
 import { cueInWords, photoInWords, summaryInWords } from "../../../demo_app/web/src/language/answers.js";
 import { CATALOGUES } from "../../../demo_app/web/src/language/catalogue.js";
+import { DEFAULT_STRICTNESS } from "../../../export/web/src/prediction.js";
 import { conformance } from "../support/conformance.js";
 
 interface Step {
@@ -86,6 +96,17 @@ test("none of your things is not even shown once a frame is dark", () => {
   const [lit, dark] = play({ why: "", steps }, (sight, seconds) => commentary.push(sight, seconds).summary);
   expect(lit.at(-1)).toEqual({ things: [], help: null });
   expect(new Set(dark.map((summary) => summary && summaryAsText(summary)))).toEqual(new Set([null, "dark"]));
+});
+
+test.each([
+  [DEFAULT_STRICTNESS, true],
+  [DEFAULT_STRICTNESS - 0.01, false],
+])("by default a picked photo is sure where the library names it: %f", async (match, isSure) => {
+  const prediction = { best: "a", objects: { a: { match, box: null } }, reason: null, width: 1, height: 1 };
+  const model = { canFind: true, predict: () => Promise.resolve(prediction), find: () => Promise.resolve([]) };
+  const look = { dark: false, thumbnail: new Float32Array() } as Look;
+  const { seen } = await viewOf(model as unknown as Recognizer, new Blob(), look, STRICTNESS.balanced);
+  expect(seen).toMatchObject([{ name: "a", isSure }]);
 });
 
 test("matches are sorted by the person's setting, and boxes become shares", () => {

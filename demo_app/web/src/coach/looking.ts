@@ -57,7 +57,8 @@ export function watcher(model: Model, strictness: number) {
 
 /** Of a picked photo: every object, or only the one that is named. */
 export async function viewOf(model: Model, photo: Photo, look: Look, strictness: number, name?: string): Promise<View> {
-  const bars = barsFor(strictness, model.canFind);
+  const live = barsFor(strictness, model.canFind);
+  const bars = { ...live, sure: live.still };
   const prediction = await model.predict(photo, { strictness: bars.sure });
   const rest = { reason: reasonFrom(look, prediction.reason), tint: tintOf(look) };
   if (!model.canFind) return { seen: namedIn(prediction, name ?? prediction.best, bars), ...rest };

@@ -29,20 +29,22 @@ export interface Sight {
 export interface Bars {
   maybe: number;
   sure: number;
+  /** What `sure` is for one photo. A camera's frames need more, since each gives a look-alike another chance. */
+  still: number;
 }
 
 /** For a model that has a finder. */
 export const BARS = {
-  eager: { maybe: 0.15, sure: 0.45 },
-  balanced: { maybe: 0.3, sure: 0.65 },
-  careful: { maybe: 0.5, sure: 0.85 },
+  eager: { maybe: 0.15, sure: 0.45, still: 0.3 },
+  balanced: { maybe: 0.3, sure: 0.65, still: 0.5 },
+  careful: { maybe: 0.5, sure: 0.85, still: 0.75 },
 } as const satisfies Record<string, Bars>;
 
 /** The stored setting of each, which is also the one bar of a model that has no finder. Blur lowers all of its matches. */
 export const STRICTNESS = { eager: 0.1, balanced: 0.2, careful: 0.5 } as const;
 
 export function barsFor(strictness: number, hasFinder: boolean): Bars {
-  if (!hasFinder) return { maybe: strictness, sure: strictness };
+  if (!hasFinder) return { maybe: strictness, sure: strictness, still: strictness };
   if (strictness <= STRICTNESS.eager) return BARS.eager;
   return strictness <= STRICTNESS.balanced ? BARS.balanced : BARS.careful;
 }

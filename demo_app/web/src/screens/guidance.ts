@@ -39,7 +39,7 @@ export function useGuidance(camera: Camera, recognizer: Recognizer | null, name:
 
   useLayoutEffect(() => {
     if (!run) return;
-    const pacer = new Pacer();
+    const pacer = Pacer.forGuidance();
     const timer = setInterval(() => {
       const words = cueInWords(cue.peek());
       if (pacer.isDue(words, performance.now() / 1000)) say(words);
