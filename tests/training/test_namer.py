@@ -1,6 +1,7 @@
 """Training a judge."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from fewshot_mobile.models.namer.judge import Judge
 from fewshot_mobile.models.store import load_model
 from fewshot_mobile.runtime.naming.graphs import EVIDENCE
 from fewshot_mobile.training.namer.calibration import calibrate
+from fewshot_mobile.training.namer.questions import Kind
 from fewshot_mobile.training.namer.trials import NOT_TAUGHT, Cases
 from tests.conftest import ROOT
 from tests.guides import run_page
@@ -59,6 +61,16 @@ def test_profiles_of_any_size_get_the_chosen_false_alarms(calibrated, objects):
     cases = cases_of(objects, 4000, seed=99)
     match, _ = answers(calibrated, cases)
     assert float((match[cases.truth == NOT_TAUGHT] >= 0.5).float().mean()) == pytest.approx(0.06, abs=0.025)
+
+
+def test_strangers_that_are_taken_in_passing_do_not_lower_the_bar():
+    careful = cases_of(10, 4000, seed=0)
+    blurred = replace(cases_of(10, 4000, seed=1), kind=torch.full([4000], Kind.IN_PASSING))
+    blurred.evidence[..., EVIDENCE.index("portrait")] += 1
+    judge = Judge()
+    calibrate(judge, [Cases.joined([careful, blurred])], [1], 0.06)
+    match, _ = answers(judge, careful)
+    assert float((match[careful.truth == NOT_TAUGHT] >= 0.5).float().mean()) == pytest.approx(0.06, abs=0.01)
 
 
 def test_a_match_of_four_fifths_is_right_about_that_often_where_most_photos_show_strangers(calibrated):

@@ -32,6 +32,7 @@ class _Answers:
     certainty: Tensor
     is_right: Tensor
     is_stranger: Tensor
+    is_careful: Tensor
     objects: Tensor
     weight: Tensor
     """Together, a set's strangers have `STRANGER_SHARE` of its weight."""
@@ -39,7 +40,10 @@ class _Answers:
 
 @torch.no_grad()
 def calibrate(judge: Judge, sets: Sequence[Cases], weights: Sequence[float], false_alarms: float) -> None:
-    """After this, a match of 0.5 lets through about the share `false_alarms` of photos of other things."""
+    """After this, a match of 0.5 lets through about the share `false_alarms` of careful photos of other things.
+
+    Those pass more often than photos that are taken in passing, so the share holds for both.
+    """
     outputs = [judge.uncalibrated(cases.evidence.to(judge.slope.device)) for cases in sets]
     logits, certainties = ([each.cpu() for each in column] for column in zip(*outputs, strict=True))
     parts = map(_answers, logits, certainties, sets, weights)
@@ -58,16 +62,18 @@ def _answers(logits: Tensor, certainty: Tensor, cases: Cases, weight: float) -> 
     is_stranger = cases.truth[counts] == NOT_TAUGHT
     shares = torch.where(is_stranger, STRANGER_SHARE / is_stranger.sum(), (1 - STRANGER_SHARE) / (~is_stranger).sum())
     objects = cases.evidence[counts, 0, EVIDENCE.index("objects")]
-    return _Answers(own[counts], (best == cases.truth)[counts], is_stranger, objects, weight * shares)
+    is_careful = cases.kind[counts] == Kind.AS_TAKEN
+    return _Answers(own[counts], (best == cases.truth)[counts], is_stranger, is_careful, objects, weight * shares)
 
 
 def _shifts(answers: _Answers, false_alarms: float) -> Tensor:
     """A band with too few strangers follows its neighbours. With too few in each, all are taken as one."""
     terms = size_terms(answers.objects)
-    if not answers.is_stranger.any():
+    strangers = answers.is_stranger & answers.is_careful
+    if not strangers.any():
         return torch.zeros(terms.shape[1])
-    in_bands = [answers.is_stranger & (answers.objects >= low) & (answers.objects <= high) for low, high in BANDS]
-    bands = [band for band in in_bands if band.sum() >= FEWEST_STRANGERS] or [answers.is_stranger]
+    in_bands = [strangers & (answers.objects >= low) & (answers.objects <= high) for low, high in BANDS]
+    bands = [band for band in in_bands if band.sum() >= FEWEST_STRANGERS] or [strangers]
     thresholds = []
     for band in bands:
         certainty, order = answers.certainty[band].sort(descending=True)
