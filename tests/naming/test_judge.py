@@ -1,9 +1,12 @@
 """What a host may assume of the judge, whatever its weights."""
 
+import copy
+import math
+
 import pytest
 import torch
 
-from fewshot_mobile.models.namer.judge import Judge
+from fewshot_mobile.models.namer.judge import CROWDING, Judge
 from fewshot_mobile.runtime.naming.graphs import EVIDENCE
 
 ROWS = 10
@@ -59,3 +62,14 @@ def test_a_look_is_judged_alone_as_in_a_batch(judge):
     looks = [evidence_of(objects) for objects in COUNTS]
     alone = [torch.cat(outputs) for outputs in zip(*map(judge, looks), strict=True)]
     torch.testing.assert_close(list(judge(torch.cat(looks))), alone, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("objects", [48, 100, 5000])
+def test_beyond_the_sizes_that_it_learns_from_the_odds_fall_with_the_number_of_objects(judge, objects):
+    judge = copy.deepcopy(judge)
+    judge.shifts.fill_(1)
+    usual, many = evidence_of(1), evidence_of(1)
+    usual[0, 0, EVIDENCE.index("objects")] = 24
+    many[0, 0, EVIDENCE.index("objects")] = objects
+    fall = judge(usual)[1][0, 0] - judge(many)[1][0, 0]
+    assert float(fall) == pytest.approx(CROWDING * math.log(objects / 24), abs=1e-3)

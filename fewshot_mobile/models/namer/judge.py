@@ -29,7 +29,11 @@ _HIDDEN = 16
 _ABSENT = -60.0
 _LONGEST_LEAD = 12.0
 _SIZES = (1, 2.5, 5.5, 11, 24)
-"""Calibration shifts the certainty for profiles of each of these sizes. The last step goes on without end."""
+"""Calibration shifts the certainty for profiles of each of these sizes. Trials hold few larger ones, so nothing that is
+learned goes by a size beyond the last."""
+CROWDING = 0.75
+"""Beyond it the odds fall with this power of the size, since a stranger has more things to resemble. On validation
+classes, 100 objects then give the false alarms of 24."""
 
 
 class Judge(nn.Module):
@@ -80,6 +84,7 @@ class Judge(nn.Module):
         compared = has_rivals * torch.cat([likeness - rivals @ likeness, likeness - crowd @ likeness, lead], -1)
         inputs = torch.cat([likeness, compared, traits, setting[:, None].repeat(1, present.shape[1], 1)], -1)
         known = (self.known(inputs) + self.correction(inputs))[..., 0].clamp(-15.0, 15.0)
+        known = known - CROWDING * (_column(evidence[:, :1], "objects") / _SIZES[-1]).clamp_min(1).log()
 
         # The odds that it is this object: of being a taught thing at all, and of no rival being the one.
         against = (others * (logits[:, None] - logits[..., None]).clamp_max(30.0).exp()).sum(-1)
@@ -96,7 +101,7 @@ def size_terms(objects: Tensor) -> Tensor:
     """[looks, sizes]: 1, and then how far the number of objects has come from each size towards the next."""
     size = objects.clamp_min(1).log()
     steps = [(size - math.log(low)) / math.log(high / low) for low, high in itertools.pairwise(_SIZES)]
-    return torch.stack([size * 0 + 1, *(step.clamp(0.0, 1.0) for step in steps[:-1]), steps[-1].relu()], 1)
+    return torch.stack([size * 0 + 1, *(step.clamp(0.0, 1.0) for step in steps)], 1)
 
 
 def _column(evidence: Tensor, name: str) -> Tensor:
@@ -118,7 +123,7 @@ def _setting(evidence: Tensor) -> Tensor:
     """[looks, _SETTING]: of the task and of the place."""
     first = evidence[:, 0]
     present = _column(evidence, "present")
-    objects = _column(first, "objects").clamp_min(1)
+    objects = _column(first, "objects").clamp(1.0, float(_SIZES[-1]))
     setting = [
         4 * (_column(first, "balance") - 0.4),
         2 * (present / _column(evidence, "photos").clamp_min(1)).sum(1) / present.sum(1).clamp_min(1) - 1,
