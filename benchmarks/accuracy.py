@@ -1,4 +1,4 @@
-"""Measures the figures of docs/results/accuracy.md for one model, on the test classes of the sets in a folder.
+"""Measures one model's head alone, for docs/results/accuracy.md, on the test classes of the sets in a folder.
 
     python benchmarks/accuracy.py fast --sets SETS --shared fast-shared
 
