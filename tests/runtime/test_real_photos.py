@@ -93,9 +93,9 @@ def upright_srgb(path):
 @pytest.mark.parametrize("name", PHONE_SIZES)
 def test_each_phone_file_gets_the_answer_of_its_upright_srgb_copy(taught, shared_set, name):
     path = shared_set("phone_files") / name
-    decoded, copy = decode_photo(path, at_least=512), prepare(upright_srgb(path), 224)
+    decoded, copy = decode_photo(path, at_least=512), upright_srgb(path)
     assert (decoded.size, decoded.image.info) == (PHONE_SIZES[name], {})
-    assert difference(prepare(decoded.image, 224), copy) < 1
+    assert difference(prepare(decoded.image, 224), prepare(copy, 224)) < 1
     answer, expected = (taught[5].predict(photo) for photo in (decoded, copy))
     assert (answer.label, answer.scores) == (expected.label, pytest.approx(expected.scores, abs=TOLERANCE))
     for each, sighting in expected.objects.items():

@@ -163,7 +163,8 @@ final class GuidanceTests: XCTestCase {
             expect([0, 0.25].map { pacer.due(first, at: $0) }, [nil, first])
             return stride(from: 0.25, to: 3, by: 0.25).first { pacer.due("Straight ahead.", at: 0.25 + $0) != nil }
         }
-        expect(["Lower.", "To the left, close.", "Lost it. It was to the left."].map(secondsUntilAhead), [0.75, 1.25, 1.5])
+        let firsts = ["Lower.", "To the left, close.", "Lost it. It was to the left."]
+        expect(firsts.map(secondsUntilAhead), [0.75, 1.25, 1.5])
     }
 
     func testTheWordsOfCues() {

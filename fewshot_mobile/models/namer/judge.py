@@ -26,6 +26,8 @@ _SHOWS_NOTHING_BELOW = -3.5  # certainty
 _TRAITS = 4
 _SETTING = 5
 _HIDDEN = 16
+_USUAL_WITHIN = 2.0
+"""The small network sees no more than this. It would overrule evidence that is stronger than any in its trials."""
 _ABSENT = -60.0
 _LONGEST_LEAD = 12.0
 _SIZES = (1, 2.5, 5.5, 11, 24)
@@ -83,7 +85,8 @@ class Judge(nn.Module):
         lead = (logits[..., None] - rivals @ logits[..., None]).clamp(-_LONGEST_LEAD, _LONGEST_LEAD) / 4
         compared = has_rivals * torch.cat([likeness - rivals @ likeness, likeness - crowd @ likeness, lead], -1)
         inputs = torch.cat([likeness, compared, traits, setting[:, None].repeat(1, present.shape[1], 1)], -1)
-        known = (self.known(inputs) + self.correction(inputs))[..., 0].clamp(-15.0, 15.0)
+        correction = self.correction(inputs.clamp(-_USUAL_WITHIN, _USUAL_WITHIN))
+        known = (self.known(inputs) + correction)[..., 0].clamp(-15.0, 15.0)
         known = known - CROWDING * (_column(evidence[:, :1], "objects") / _SIZES[-1]).clamp_min(1).log()
 
         # The odds that it is this object: of being a taught thing at all, and of no rival being the one.

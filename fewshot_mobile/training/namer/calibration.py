@@ -67,9 +67,13 @@ def _answers(logits: Tensor, certainty: Tensor, cases: Cases, weight: float) -> 
 
 
 def _shifts(answers: _Answers, false_alarms: float) -> Tensor:
-    """A band with too few strangers follows its neighbours. With too few in each, all are taken as one."""
+    """A band with too few strangers follows its neighbours. With too few in each, all are taken as one.
+
+    With too few in careful photos, those taken in passing count too.
+    """
     terms = size_terms(answers.objects)
-    strangers = answers.is_stranger & answers.is_careful
+    careful = answers.is_stranger & answers.is_careful
+    strangers = careful if careful.sum() >= FEWEST_STRANGERS else answers.is_stranger
     if not strangers.any():
         return torch.zeros(terms.shape[1])
     in_bands = [strangers & (answers.objects >= low) & (answers.objects <= high) for low, high in BANDS]
