@@ -16,6 +16,8 @@ test("teaching and fine-tuning are timed, and the result is saved", async ({ app
   try {
     await page.goto(host.url);
     await app.importThree();
+    // The "Ready" that ends relearning would replace the remark that is awaited below.
+    await app.settles();
     await app.visit("Settings");
     await app.visit("Benchmark");
     await expect(app.button("Run")).toBeEnabled();
