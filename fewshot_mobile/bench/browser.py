@@ -51,10 +51,8 @@ def browser_benchmark(
     report: Report,
 ) -> Iterator[Results]:
     """Yields the results so far, after each run of the screen."""
-    try:
-        from playwright.sync_api import Error, sync_playwright
-    except ImportError:
-        raise FsmError("--browser needs Playwright; install this project with its `bench` extra") from None
+    from playwright.sync_api import Error, sync_playwright
+
     program = find_chromium()
     bundle = resolve_bundle(model, fine_tuning=True)
     name = read_manifest(bundle).model.name

@@ -8,17 +8,7 @@ import typer
 from fewshot_mobile._version import __version__
 from fewshot_mobile.cli import bench, calibrate, data, demo, evaluate, export, find, recognise, research, suggest, train
 from fewshot_mobile.support.errors import FsmError
-
-TRAINING_PACKAGES = {
-    "torch",
-    "torchvision",
-    "timm",
-    "onnx",
-    "onnxscript",
-    "huggingface_hub",
-    "matplotlib",
-    "google_crc32c",
-}
+from fewshot_mobile.support.extras import missing_extra
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for commands in (recognise, find, suggest, calibrate, demo, data, train, evaluate, research, export, bench):
@@ -44,11 +34,8 @@ def mistake_message(error: Exception) -> str | None:
     """What to tell the user, or None if the fault is this program's and deserves a traceback."""
     if isinstance(error, FsmError):
         return str(error)
-    if isinstance(error, ModuleNotFoundError) and error.name in TRAINING_PACKAGES:
-        return (
-            f"training and exporting need {error.name}, which is not installed. "
-            'Run pip install ".[train]" in the project, or pass an exported bundle with --model.'
-        )
+    if isinstance(error, ModuleNotFoundError):
+        return missing_extra(error)
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     return None

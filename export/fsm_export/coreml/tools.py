@@ -3,6 +3,7 @@
 from typing import Any
 
 from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.extras import install_command
 from fsm_export.quiet import quiet
 
 
@@ -15,7 +16,7 @@ def coremltools() -> Any:
             import coremltools.libmilstoragepython
     except ImportError as error:
         raise FsmError(
-            f"Core ML bundles need coremltools ({error}). Install fewshot-mobile[train] on macOS or Linux, "
-            "under a version of Python that coremltools has a wheel for; on Windows, use WSL."
+            f"Core ML bundles need coremltools ({error}). It runs on macOS and Linux, or in WSL, under a version of "
+            f"Python that it has a wheel for. Add it with: {install_command('coreml')}"
         ) from None
     return coremltools
