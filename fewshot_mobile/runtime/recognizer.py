@@ -4,11 +4,12 @@ import contextlib
 import logging
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, cast, overload
 
+from fewshot_mobile.runtime import arguments
 from fewshot_mobile.runtime.bundle.profile_model import open_bundle_for
 from fewshot_mobile.runtime.finding import graphs as finder_graphs
 from fewshot_mobile.runtime.finding.following import Follower
@@ -18,8 +19,8 @@ from fewshot_mobile.runtime.learning.adaptation import Adaptation
 from fewshot_mobile.runtime.learning.learner import Learner
 from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
 from fewshot_mobile.runtime.naming.reasons import explained
-from fewshot_mobile.runtime.photos import intake
-from fewshot_mobile.runtime.photos.images import Decoded, PhotoSource
+from fewshot_mobile.runtime.photos import copies, intake
+from fewshot_mobile.runtime.photos.images import Decoded, PhotoSource, decode_photo
 from fewshot_mobile.runtime.profile.editing import Profile
 from fewshot_mobile.runtime.profile.index import CalibrationRecord
 from fewshot_mobile.runtime.profile.merging import merge
@@ -97,6 +98,11 @@ class Recognizer:
         else the shipped default. `refine` adds gradient steps to this and all later learning, or stops doing so; left
         out, it is as the profile records. `progress` is called with a stage, its steps done and its steps in all.
         """
+        if profile is not None:
+            arguments.check_path(profile, "the profile")
+        arguments.check_type(model, str | os.PathLike | None, "the model", "a name or a path")
+        if progress is not None:
+            arguments.check_type(progress, cast("type", Callable), "progress", "a function")
         return cls(Profile.open(profile), model, threads, progress, refine)
 
     @property
@@ -120,7 +126,7 @@ class Recognizer:
         """Stores a strictness for this model in the profile, as `fsm calibrate` does. None goes back to 0.5."""
         record = None
         if strictness is not None:
-            _check_strictness(strictness)
+            arguments.check_strictness(strictness)
             record = CalibrationRecord(strictness=float(strictness), model=self._bundle.manifest.model.name)
         with self._lock:
             self._profile.set_calibration(record)
@@ -131,15 +137,17 @@ class Recognizer:
         If any cannot be read, they are all named in an error and nothing is taught. With `skip_unreadable` they
         are named in the advice instead.
         """
-        return self._teach({clean_name(name): intake.sources_of(photos)}, skip_unreadable)
+        arguments.check_name(name)
+        return self._teach({clean_name(name): intake.sources_of(arguments.checked_photos(photos))}, skip_unreadable)
 
     def teach_folder(self, folder: str | os.PathLike[str], *, skip_unreadable: bool = False) -> Lesson:
         """As `teach`, for a folder that has one subfolder for each object."""
+        arguments.check_path(folder, "the folder")
         return self._teach(dict(intake.objects_in(folder).items()), skip_unreadable)
 
     def teach_none(self, photos: intake.Photos, *, skip_unreadable: bool = False) -> Lesson:
         """As `teach`, for photos that show none of the objects: places and things that should get no name."""
-        return self._teach({None: intake.sources_of(photos)}, skip_unreadable)
+        return self._teach({None: intake.sources_of(arguments.checked_photos(photos))}, skip_unreadable)
 
     def learn(self) -> tuple[Advice, ...]:
         """Learns from all the photos now, which otherwise waits for the next `predict` or `save`.
@@ -151,17 +159,34 @@ class Recognizer:
             self._catch_up()
             return self._advice
 
-    def predict(self, photo: PhotoSource | Decoded | list[Decoded], strictness: float | None = None) -> Prediction:
+    @overload
+    def predict(  # type: ignore[overload-overlap]  # A path is a sequence of strings too.
+        self, photo: PhotoSource | Decoded | list[Decoded], strictness: float | None = None
+    ) -> Prediction: ...
+
+    @overload
+    def predict(
+        self, photo: Sequence[PhotoSource] | Iterator[PhotoSource], strictness: float | None = None
+    ) -> list[Prediction]: ...
+
+    def predict(self, photo: object, strictness: float | None = None) -> Prediction | list[Prediction]:
         """Says which object a photo shows. The best one is named if its match is at least `strictness`, 0 to 1.
 
-        Left out, the strictness is the profile's.
+        Left out, the strictness is the profile's. A list of photos gives a list of answers, in the same order.
         A video is answered as the head chooses: by its sharpest frame, or under a research model by all its frames.
         """
         strictness = self._strictness_or_own(strictness)
         adaptation, names = self._adaptation_and_names()
-        frames = intake.frames_of(photo)
-        scores = self._learner.name(adaptation, [frame.image for frame in frames])
-        return explained(prediction_from(scores, names, frames[0].size, strictness), scores, frames[0].image)
+
+        def answer(frames: list[Decoded]) -> Prediction:
+            scores = self._learner.name(adaptation, [frame.image for frame in frames])
+            return explained(prediction_from(scores, names, frames[0].size, strictness), scores, frames[0].image)
+
+        if isinstance(photo, list) and photo and all(isinstance(each, Decoded) for each in photo):
+            return answer(photo)  # The frames of one video, read already.
+        if isinstance(photo, list | tuple | Iterator):
+            return [answer(_frames_of(each, f"photo {place}")) for place, each in enumerate(photo, 1)]
+        return answer(_frames_of(photo, "the photo"))
 
     def find(
         self,
@@ -174,6 +199,7 @@ class Recognizer:
         `names` limits the search to those objects. At a strictness of 0, each has at least its best candidate.
         For a video, use `follow`.
         """
+        arguments.check_photo(photo)
         return self._search(names, strictness).find(photo)
 
     def follow(self, names: str | Iterable[str] | None = None, strictness: float | None = None) -> Follower:
@@ -182,6 +208,7 @@ class Recognizer:
 
     def forget(self, name: str, photos: intake.Photos | None = None) -> int:
         """Forgets an object, or only those of its photos that are given again here. Gives the number forgotten."""
+        arguments.check_name(name)
         return self._forget(stored_name(name), photos)
 
     def forget_none(self, photos: intake.Photos | None = None) -> int:
@@ -189,11 +216,14 @@ class Recognizer:
         return self._forget(None, photos)
 
     def rename(self, name: str, new_name: str) -> None:
+        arguments.check_name(name)
+        arguments.check_name(new_name)
         with self._changing():
             self._profile.rename(name, new_name)
 
     def merge(self, profile: str | os.PathLike[str]) -> int:
         """Adds what another profile holds, and gives the number of new photos. A renamed object is still itself."""
+        arguments.check_path(profile, "the profile")
         with self._changing():
             return merge(self._profile, Profile.open(profile, must_exist=True))
 
@@ -202,6 +232,8 @@ class Recognizer:
 
         With a `path`, which must not exist yet, writes there and belongs to that file from then on.
         """
+        if path is not None:
+            arguments.check_path(path, "the place to save")
         with self._lock:
             self._catch_up()  # Before the file is locked, so that others wait only if there is more to learn.
             self._profile.save(None if path is None else Path(path), before_writing=self._catch_up)
@@ -228,6 +260,7 @@ class Recognizer:
             return lesson
 
     def _forget(self, name: str | None, photos: intake.Photos | None) -> int:
+        photos = None if photos is None else arguments.checked_photos(photos)
         with self._changing():
             count = lessons.forget_photos(self._profile, name, photos)
             self._learner.keep_only({photo["sha256"] for photo in self._profile.index.photos()})
@@ -239,13 +272,13 @@ class Recognizer:
         finder_graphs.require(self._bundle.manifest)
         with self._lock:
             adaptation, taught = self._adaptation_and_names()
-            asked = [names] if isinstance(names, str) else names
+            asked = None if names is None else arguments.checked_names(names)
             sought = set(taught) if asked is None else {self._profile.find(name)["name"] for name in asked}
         return Search(self._bundle.manifest, self._bundle.run, adaptation.finder, taught, sought, strictness)
 
     def _strictness_or_own(self, strictness: float | None) -> float:
         if strictness is not None:
-            _check_strictness(strictness)
+            arguments.check_strictness(strictness)
             return strictness
         with self._lock:
             record, model = self._profile.index.calibration, self._bundle.manifest.model.name
@@ -297,6 +330,9 @@ class Recognizer:
         return _AdaptedState(outcome.adaptation, object_ids, index.photos_hash())
 
 
-def _check_strictness(strictness: float) -> None:
-    if not 0 <= strictness <= 1:
-        raise FsmError(f"strictness is {strictness}; give a number from 0 to 1")
+def _frames_of(photo: object, label: str) -> list[Decoded]:
+    """An error calls a photo that has no path `label`."""
+    arguments.check_photo(photo, label)
+    if isinstance(photo, str | os.PathLike | Decoded):
+        return intake.frames_of(photo)
+    return [decode_photo(cast("PhotoSource", photo), copies.SHORT_SIDE, label)]
