@@ -159,6 +159,8 @@ def _with_bases(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
     if path.resolve() in children:
         raise FsmError(f"the recipe {path} is its own base; remove its `base` line")
     tables = _parse(path)
+    if not tables:
+        raise FsmError(f'the recipe {path} is empty; write its fields, or `base = "default"` to begin with that one')
     if "base" not in tables:
         return tables
     base = _find(str(tables.pop("base")), path.parent)

@@ -61,6 +61,8 @@ def test_a_file_changes_only_what_it_names_in_its_base(tmp_path):
         ('base = "finder"\ntrain = [{ set = "toys", style = "small" }]', "makes no use of a source's `style`"),
         ('base = "finder"\n[episode]\nways = [3, 3]', 'kind "finder" makes no use of `episode`'),
         ("[model\n", "not TOML"),
+        ("", "mine.toml is empty"),
+        ("# To be written.\n", "mine.toml is empty"),
         ('base = "mine.toml"', "its own base"),
     ],
 )
