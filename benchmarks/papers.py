@@ -2,8 +2,8 @@
 
     python benchmarks/papers.py --sets SETS --models FOLDER [NAME...]
 
-A NAME may be a pattern. Each command's output is saved as it ends, and a saved one is not run again. The commands share
-one process, so that each photo is decoded once.
+A NAME may be a pattern. Each command's output is saved in FOLDER/papers.jsonl as it ends, and a saved one is not run
+again. The commands share one process, so that each photo is decoded once.
 """
 
 import argparse
@@ -99,30 +99,42 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=["*"])
     parser.add_argument("--sets", type=Path, required=True, help="the folder that holds the sets")
     parser.add_argument("--models", type=Path, required=True, help="where the models and pictures go")
-    parser.add_argument("--results", type=Path, default=HERE / "results" / "papers.jsonl")
+    parser.add_argument("--results", type=Path, help="where the outputs go, in place of papers.jsonl among the models")
     options = parser.parse_args()
-    options.results.touch()
-    done = {json.loads(line)["command"] for line in options.results.read_text().splitlines()}
+    if not options.sets.is_dir():
+        parser.error(f"there is no folder {options.sets}")
+    for pattern in options.names:
+        if not any(fnmatchcase(name, pattern) for name in RUNS):
+            parser.error(f"no run is named {pattern}; give any of: {', '.join(RUNS)}")
+    results = options.results or options.models / "papers.jsonl"
+    options.models.mkdir(parents=True, exist_ok=True)
+    results.touch()
+    done = {json.loads(line)["command"] for line in results.read_text().splitlines()}
     places = {"sets": options.sets, "models": options.models, "recipes": HERE / "recipes"}
     for name in (name for pattern in options.names for name in RUNS if fnmatchcase(name, pattern)):
         training, evaluations = RUNS[name]
         model = f"{{models}}/{name}" if training else name
         commands = [f"train {training} --out {model} --resume"] * bool(training)
         for command in (*commands, *(f"evaluate {model} {each} --json" for each in evaluations)):
-            if command not in done:
-                arguments, began = [word.format(**places) for word in command.split()], time.process_time()
-                print("fsm", shlex.join(arguments), file=sys.stderr)
-                with contextlib.redirect_stdout(io.StringIO()) as output:
-                    app(arguments, standalone_mode=False)
-                lines = [json.loads(line) for line in output.getvalue().splitlines() if line.startswith("{")]
-                record = {
-                    "model": name,
-                    "command": command,
-                    "cpu_seconds": round(time.process_time() - began),
-                    "lines": lines,
-                }
-                with options.results.open("a") as file:
-                    print(json.dumps(record), file=file)
+            arguments = [word.format(**places) for word in command.split()]
+            if command in done:
+                print(f"already in {results}: fsm {shlex.join(arguments)}", file=sys.stderr)
+                continue
+            record = {"model": name, "command": command, **run(arguments)}
+            with results.open("a") as file:
+                print(json.dumps(record), file=file)
+            done.add(command)
+    print(f"The results are in {results}.")
+
+
+def run(arguments: list[str]) -> dict[str, object]:
+    """What the command took, and the JSON that it printed."""
+    print("fsm", shlex.join(arguments), file=sys.stderr)
+    began = time.process_time()
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        app(arguments, standalone_mode=False)
+    lines = [json.loads(line) for line in output.getvalue().splitlines() if line.startswith("{")]
+    return {"cpu_seconds": round(time.process_time() - began), "lines": lines}
 
 
 if __name__ == "__main__":
