@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from fewshot_mobile.runtime.bundle.manifest import TensorSpec
 from fewshot_mobile.support.errors import FsmError
 from fsm_export.checks.parity import Tensors
 from fsm_export.coreml.mil_operations import OPERATIONS
+from fsm_export.coreml.mil_windows import Array
 from fsm_export.coreml.tools import coremltools
 from fsm_export.quiet import quiet
 
@@ -55,18 +54,18 @@ class Program:
             raise FsmError(f"{path.name} is not an ML Program that coremltools can read: {error}") from None
         return cls(path.name, function, spec.description)
 
-    @torch.no_grad()
+    @np.errstate(all="ignore")  # The checks judge what is not finite.
     def run(self, tensors: Tensors, half: bool) -> Tensors:
         """Runs on those of `tensors` that it takes. With `half`, each result of type float16 is rounded to it."""
         values = dict(self._constants)
         for spec in self.inputs:
-            value = torch.tensor(tensors[spec.name], dtype=torch.float32)
-            values[self._function.inputs[spec.name]] = value.permute(0, 3, 1, 2) if spec.dtype == "uint8" else value
+            value = np.asarray(tensors[spec.name], np.float32)
+            values[self._function.inputs[spec.name]] = value.transpose(0, 3, 1, 2) if spec.dtype == "uint8" else value
         for operation in self._steps:
             values.update(self._evaluate(operation, values, half))
-        return {output.name: values[output].contiguous().numpy() for output in self._function.outputs}
+        return {output.name: np.array(values[output], order="C") for output in self._function.outputs}
 
-    def _evaluate(self, operation: Any, values: dict[Any, Any], half: bool) -> Iterator[tuple[Any, Tensor]]:
+    def _evaluate(self, operation: Any, values: dict[Any, Any], half: bool) -> Iterator[tuple[Any, Array]]:
         where = f"{operation.op_type} {operation.name!r}"
         arguments = {
             name: [values[each] for each in given] if isinstance(given, list | tuple) else values[given]
@@ -74,7 +73,7 @@ class Program:
         }
         try:
             results = OPERATIONS[operation.op_type](**arguments)
-        except (TypeError, KeyError, ValueError, RuntimeError, AttributeError) as error:
+        except (TypeError, KeyError, ValueError, RuntimeError, AttributeError, IndexError) as error:
             raise FsmError(f"{self.name} cannot be checked: the interpreter cannot run {where} ({error})") from None
         for output, result in zip(operation.outputs, results if isinstance(results, tuple) else [results], strict=True):
             if tuple(result.shape) != tuple(output.shape):
@@ -82,22 +81,22 @@ class Program:
             if half and output.dtype.__name__ == "fp16":
                 if (peak := _peak(operation.op_type, arguments, result)) > HALF_MAX:
                     raise FsmError(f"{self.name} overflows float16: {where} reaches {peak:.3g}")
-                result = result.half().float()
+                result = result.astype(np.float16).astype(np.float32)
             yield output, result
 
 
-def _peak(kind: str, arguments: dict[str, Any], result: Tensor) -> float:
+def _peak(kind: str, arguments: dict[str, Any], result: Array) -> float:
     """The largest value that the operation has to hold."""
-    peak = float(result.abs().max())
+    peak = float(np.abs(result).max())
     if kind == "layer_norm":  # Apple does not say in what precision it squares the input, so assume the worst.
-        return max(peak, float((arguments["x"] - arguments["x"].mean(-1, keepdim=True)).abs().max()) ** 2)
+        return max(peak, float(np.abs(arguments["x"] - arguments["x"].mean(-1, keepdims=True)).max()) ** 2)
     return peak
 
 
 def _value(constant: Any) -> Any:
     array = np.asarray(constant)
     if array.dtype.kind == "f" or array.dtype in (np.int8, np.uint8):
-        return torch.from_numpy(array.astype(np.float32))
+        return array.astype(np.float32)
     return array.tolist()
 
 
