@@ -29,9 +29,9 @@ from fewshot_mobile.runtime.bundle.manifest import (
 from fewshot_mobile.runtime.naming.graphs import JUDGE
 from fewshot_mobile.runtime.results import Report
 from fewshot_mobile.support.errors import FsmError
-from fsm_export.checks.parity import Check, Tensors
-from fsm_export.checks.trial import Agreement
-from fsm_export.checks.verify import verify_bundle
+from fsm_export.checks.accepting import accept
+from fsm_export.checks.parity import Tensors
+from fsm_export.checks.verify import Result
 from fsm_export.coreml.tools import coremltools
 from fsm_export.coreml.writer import write_coreml
 from fsm_export.onnx.converting import convert_together
@@ -46,11 +46,6 @@ from fsm_export.quantisation.coreml_int8 import with_rounded_weights
 from fsm_export.staging import staged
 
 CREDITS_NAME = "CREDITS.txt"
-_REMEDIES: dict[Precision, str] = {
-    "float32": "",
-    "float16": " Try --precision float32.",
-    "int8": " Try --precision float16.",
-}
 
 
 def export_bundle(
@@ -62,31 +57,39 @@ def export_bundle(
     *,
     fine_tuning: bool = False,
     calibration: Sequence[Image.Image] = (),
-) -> list[Check | Agreement]:
+) -> list[Result]:
     """Gives the checks that the bundle passed. `report` takes a line on the work and the share that is done.
 
     `fine_tuning` adds the gradient graph. In `int8`, the `calibration` photos join the generated ones.
     """
+    with staged(out) as folder:
+        write_bundle(stored, target, precision, folder, report, fine_tuning=fine_tuning, calibration=calibration)
+        report("checking", 0.8)
+        return accept(folder)
+
+
+def write_bundle(
+    stored: StoredModel,
+    target: Target,
+    precision: Precision,
+    folder: Path,
+    report: Report = lambda line, share: None,
+    *,
+    fine_tuning: bool = False,
+    calibration: Sequence[Image.Image] = (),
+) -> None:
+    """As `export_bundle`, into an empty folder and with no check."""
     model = as_classifier(
         stored.model, "a view generator recognises nothing, so it has no bundle; use it with `fsm views`"
     )
     if target == "coreml":
         coremltools()  # Before any work, in case it is missing.
-    with staged(out) as folder:
-        report("running PyTorch", 0)
-        contents = _contents(model, target, precision, fine_tuning, calibration)
-        manifest = _write_graphs(stored, contents, target, precision, folder, report)
-        (folder / GOLDEN_NAME).write_bytes(save(contents.golden))
-        _write_credits(stored, folder)
-        _write_manifest(manifest, folder)
-        report("checking", 0.8)
-        try:
-            checks = verify_bundle(folder)
-            if failed := [check for check in checks if not check.passed]:
-                raise FsmError(f"it disagrees with PyTorch. {failed[0]}")
-        except FsmError as error:
-            raise FsmError(f"the export was not kept: {error}.{_REMEDIES[precision]}") from None
-    return checks
+    report("running PyTorch", 0)
+    contents = _contents(model, target, precision, fine_tuning, calibration)
+    manifest = _write_graphs(stored, contents, target, precision, folder, report)
+    (folder / GOLDEN_NAME).write_bytes(save(contents.golden))
+    _write_credits(stored, folder)
+    _write_manifest(manifest, folder)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,11 @@
 import json
-import platform
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from fewshot_mobile._version import __version__
 from fewshot_mobile.support.errors import FsmError
-from fsm_export.checks.verify import not_checked, verify_bundle
+from fsm_export.checks.verify import verify_bundle
 from tests.conftest import ROOT
 from tests.export.commands import assert_sound, contents, fsm, reseal
 from tests.export.optional import coremltools_or_skip
@@ -94,41 +92,6 @@ def test_a_package_that_differs_from_the_manifest_is_named(without_gradient):
     reseal(without_gradient, lambda manifest: manifest["graphs"]["classifier"]["inputs"].pop())
     with pytest.raises(FsmError, match=r"inputs and outputs of classifier\.mlpackage"):
         fsm("verify", without_gradient)
-
-
-def test_on_a_mac_core_ml_runs_on_each_compute_unit(without_gradient, monkeypatch):
-    """The interpreter stands in for Core ML here, so this tests only the calls that are made to it."""
-    import coremltools
-
-    from fsm_export.coreml.mil_interpreter import Program
-
-    programs = {
-        path.name: Program.load(path) for path in without_gradient.glob("*.mlpackage") if "gradient" not in path.name
-    }
-
-    class StandIn:
-        def __init__(self, path, compute_units):
-            self.program, self.faulty = programs[path.rpartition("/")[2]], compute_units.name == "CPU_AND_NE"
-
-        def predict(self, inputs):
-            assert set(inputs) == {spec.name for spec in self.program.inputs}
-            if "photo" in inputs:
-                assert isinstance(inputs["photo"], Image.Image) and inputs["photo"].mode == "RGB"
-                inputs = {"photo": np.asarray(inputs["photo"])[None]}
-            return {name: value * (1 + self.faulty) for name, value in self.program.run(inputs, half=False).items()}
-
-    monkeypatch.setattr(Program, "load", lambda path: programs[path.name])
-    monkeypatch.setattr(coremltools.models, "MLModel", StandIn)
-    monkeypatch.setattr(platform, "mac_ver", lambda: ("14.5", (), "arm64"))
-    assert {check.name: check.passed for check in verify_bundle(without_gradient) if "Core ML" in check.name} == {
-        "Core ML, compute units: CPU": True,
-        "Core ML, compute units: CPU and GPU": True,
-        "Core ML, compute units: CPU and Neural Engine": False,
-        "Core ML, compute units: all": True,
-    }
-    assert not_checked("coreml") == []
-    monkeypatch.setattr(platform, "mac_ver", lambda: ("13.6", (), "arm64"))
-    assert "macOS 14" in not_checked("coreml")[0]
 
 
 def test_an_operation_that_core_ml_lacks_is_named(tmp_path):

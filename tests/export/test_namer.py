@@ -18,6 +18,7 @@ from fewshot_mobile.runtime.naming import namer
 from fewshot_mobile.runtime.naming.graphs import EVIDENCE, JUDGE
 from fewshot_mobile.runtime.photos.levelling import levelled_pixels
 from fsm_export.checks import finding_task
+from fsm_export.checks.answers import check_golden_answers
 from fsm_export.checks.naming import check_judge, check_naming, check_naming_loop
 from fsm_export.checks.trial import check_names, judged_answers, pack
 from fsm_export.checks.verify import verify_bundle
@@ -244,3 +245,22 @@ def test_in_core_ml_the_judge_agrees_with_pytorch(stored, opened, golden, tmp_pa
     check = check_judge("", lambda _, tensors: program.run(tensors, half=True), opened.manifest, golden)
     assert check.passed, check
     assert FLOAT16 not in {each.outputs[0].type.tensorType.dataType for each in operations_of(spec_of(tmp_path, JUDGE))}
+
+
+@pytest.mark.parametrize(
+    ("graph", "output", "answers"),
+    [(VERIFY, "odds", "the finder's matches"), (JUDGE, "certainty", "the judge's matches")],
+)
+def test_the_answers_that_judge_a_compute_unit_include_the_finders_and_the_judges(original, graph, output, answers):
+    opened = Bundle.open(original)
+    golden = load_file(original / "golden.safetensors")
+
+    def sure_of_the_first(name, tensors):
+        outputs = opened.run(name, tensors)
+        if name == graph:
+            outputs[output][..., 0] += 100
+        return outputs
+
+    assert check_golden_answers("", opened.run, opened.manifest, golden).passed
+    check = check_golden_answers("", sure_of_the_first, opened.manifest, golden)
+    assert check.errors[answers] > check.tolerance

@@ -103,6 +103,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     finder: FinderSpec | None = None
     golden: str
     files: dict[str, FileSpec]
+    compute_units: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
+    """The choices of Core ML's compute units that passed on the Mac that exported it."""
 
     @property
     def adapter(self) -> str:
