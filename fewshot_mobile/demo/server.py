@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from fewshot_mobile.demo.connections import Connections, most_connections
 from fewshot_mobile.support.errors import FsmError
 
 LOOPBACK = "127.0.0.1"
@@ -43,6 +44,7 @@ class SiteServer(socketserver.ThreadingTCPServer):
         self.files = files
         self.headers: dict[str, str] = json.loads(files["headers.json"].read_bytes())
         self.address, self.tls = address, tls
+        self.connections = Connections(most_connections())
         try:
             super().__init__((address, port), _Handler)
         except OSError as error:
@@ -55,10 +57,15 @@ class SiteServer(socketserver.ThreadingTCPServer):
         return f"{'https' if self.tls else 'http'}://{self.address}:{self.server_address[1]}/"
 
     def get_request(self) -> tuple[socket.socket, Any]:
+        self.connections.make_room()
         connection, peer = super().get_request()
         if self.tls:  # The handshake waits for the connection's own thread, so a silent client holds up no other.
             connection = self.tls.wrap_socket(connection, server_side=True, do_handshake_on_connect=False)
+        self.connections.add(connection)
         return connection, peer
+
+    def close_request(self, request: Any) -> None:
+        self.connections.close(request)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """Browsers hang up all the time, and always at the first sight of the certificate."""
@@ -79,7 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
         path = self.server.files.get(unquote(self.path.partition("?")[0]).removeprefix("/") or "index.html")
         if path is None or not path.is_file():
             return self.send_error(HTTPStatus.NOT_FOUND)
-        with path.open("rb") as file:
+        with self.server.connections.sending(self.connection), path.open("rb") as file:
             status = os.fstat(file.fileno())
             tag = f'"{status.st_mtime_ns:x}-{status.st_size:x}"'
             unchanged = self.headers.get("If-None-Match") == tag

@@ -57,6 +57,17 @@ def test_nothing_else_is_given_out(bundle):
         assert ask(server, "/model/manifest.json", Host="localhost:8642")[0] == 200
 
 
+def test_idle_connections_make_way_for_new_ones_before_the_descriptors_run_out(bundle, monkeypatch):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr(resource, "getrlimit", lambda which: (48, 48))  # leaves room for 8
+    with serving(bundle) as server, contextlib.ExitStack() as stack:
+        idle = [stack.enter_context(socket.create_connection(server.server_address, 10)) for _ in range(20)]
+        assert ask(server, "/")[0] == 200
+        assert [each.recv(1) for each in idle[:13]] == [b""] * 13
+        idle[13].sendall(b"HEAD / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert idle[13].recv(12) == b"HTTP/1.1 200"
+
+
 def test_a_busy_port_is_named(bundle):
     with serving(bundle) as server, pytest.raises(FsmError, match=rf"port {server.server_address[1]}.*--port"):
         SiteServer(server.files, *server.server_address)
