@@ -12,6 +12,7 @@ from fewshot_mobile.runtime.photos import intake
 from fewshot_mobile.runtime.recognizer import Recognizer
 from fewshot_mobile.runtime.results import Prediction
 from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.picture_files import save_picture
 
 MOST_SHOWN = 100
 
@@ -37,7 +38,7 @@ def answer_all(
 
             tiles.append(drawing.draw_answer(photo[0], prediction, Path(file).name))
     if show and tiles:
-        drawing.contact_sheet(tiles).save(show)
+        save_picture(drawing.contact_sheet(tiles), show)
     return all_read
 
 

@@ -16,6 +16,7 @@ from fewshot_mobile.runtime.profile.editing import Profile
 from fewshot_mobile.runtime.recognizer import Recognizer
 from fewshot_mobile.runtime.results import Progress
 from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.picture_files import save_picture
 from fewshot_mobile.support.wording import counted
 
 _FEW_NAMED_BELOW = 50  # percent
@@ -57,7 +58,7 @@ def calibrate(profile: Profile, request: Request) -> None:
     chosen = choice.choose(matches, request.percent)
     trade_off = TradeOff(matches, float(request.percent), chosen, before=recognizer.strictness)
     if request.plot:
-        trade_off_plot.draw(trade_off).save(request.plot)
+        save_picture(trade_off_plot.draw(trade_off), request.plot)
     is_stored = chosen is not None and not request.dry_run
     if is_stored:
         recognizer.set_strictness(chosen)
@@ -115,8 +116,7 @@ def _check_counts(files: Sequence[LabelledFile], request: Request) -> None:
     at_hand = strangers if request.strangers else own
     if own >= choice.LEAST_PHOTOS and at_hand:
         lacks.append(f"Those that it has are enough for --false-alarms {choice.least_percent(at_hand):g}")
-    details = "".join(f"\n  {lack}" for lack in lacks)
-    raise FsmError(f"too few photos for a goal of {request.goal} false alarms, so nothing was changed.{details}")
+    raise FsmError(f"too few photos for a goal of {request.goal} false alarms, so nothing was changed.", *lacks)
 
 
 def _without(profile: Profile, model: str | None, progress: Progress, names: Sequence[str]) -> Recognizer:

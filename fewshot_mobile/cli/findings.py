@@ -16,6 +16,7 @@ from fewshot_mobile.runtime.photos.images import Decoded
 from fewshot_mobile.runtime.recognizer import Recognizer
 from fewshot_mobile.runtime.results import Box, Found
 from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.picture_files import save_picture
 
 MOST_SHOWN = 25
 _PLACES = (("top left", "top", "top right"), ("left", "middle", "right"), ("bottom left", "bottom", "bottom right"))
@@ -58,7 +59,7 @@ def answer_all(request: Request, files: list[str], show: Path | None) -> bool:
             title = answer.title(Path(file).name)
             cards.append(scene_drawing.draw_scene(answer.frame, answer.found, title, taught, cards=len(files)))
     if show and cards:
-        drawing.contact_sheet(cards).save(show)
+        save_picture(drawing.contact_sheet(cards), show)
     return all_read
 
 

@@ -1,10 +1,11 @@
 """The pictures that commands write."""
 
+import io
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.errors import FsmError, printable
 
 _COLUMNS = 3
 
@@ -22,11 +23,16 @@ def check_path(out: Path, option: str, inputs: Sequence[str | Path] = ()) -> Non
 def save_panels(panels: Mapping[str, Callable[[Any], None]], out: Path) -> None:
     """Each is drawn on axes of its own, under its title."""
     from matplotlib.figure import Figure
+    from PIL import Image
+
+    from fewshot_mobile.support.picture_files import save_picture
 
     columns, rows = min(len(panels), _COLUMNS), -(-len(panels) // _COLUMNS)
     figure = Figure(figsize=(5.2 * columns, 4.2 * rows), layout="constrained")
     for place, (title, draw) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, columns, place)
-        axes.set_title(title, parse_math=False)
+        axes.set_title(printable(title), parse_math=False)
         draw(axes)
-    figure.savefig(out, dpi=100)
+    drawn = io.BytesIO()
+    figure.savefig(drawn, format="png", dpi=100)
+    save_picture(Image.open(drawn).convert("RGB"), out)

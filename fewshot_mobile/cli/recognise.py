@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import zipfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -112,10 +113,16 @@ def _check_teaching(paths: list[str], name: str | None, none: bool) -> None:
         raise FsmError("--name and --none cannot be used together; choose one")
     if name is not None:
         clean_name(name)
+    from fewshot_mobile.runtime.photos.intake import check_folder_of_objects
+
     for path in paths:
         if not path or not Path(path).exists():
             raise FsmError(f"there is no file or folder {path!r}; check its path")
-        if name is None and not none and not Path(path).is_dir():
+        if name is not None or none:
+            continue
+        if Path(path).is_dir() or zipfile.is_zipfile(path):
+            check_folder_of_objects(Path(path))
+        else:
             raise FsmError(f"{path} is not a folder; to teach photos or videos, say what they show with --name")
 
 

@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw
 from fewshot_mobile.cli import drawing
 from fewshot_mobile.runtime.photos.images import Decoded
 from fewshot_mobile.runtime.results import Box, Found
+from fewshot_mobile.support.lettering import fitted
 
 # Light enough to carry dark text. An object has the same one in every photo.
 INKS = (
@@ -44,7 +45,7 @@ def draw_scene(photo: Decoded, found: Sequence[Found], title: str, taught: Seque
 
     boxes = [_corners(each.box, scale) for each in found]
     inks = [INKS[taught.index(each.name) % len(INKS)] for each in found]
-    lines = [drawing.fitted(each.name, f" {each.match:.2f}", _TEXT, _WIDEST_TAG) for each in found]
+    lines = [fitted(each.name, f" {each.match:.2f}", _TEXT, _WIDEST_TAG) for each in found]
     tags: list[_Corners] = []
     for box, (font, text) in zip(boxes, lines, strict=True):
         tags.append(_tag_by(box, font.getlength(text) + 2 * _TAG_PADDING, tags, (card.width, card.height - _CAPTION)))
@@ -55,7 +56,7 @@ def draw_scene(photo: Decoded, found: Sequence[Found], title: str, taught: Seque
     for tag, ink, (font, text) in reversed(list(zip(tags, inks, lines, strict=True))):
         draw.rectangle(tag, fill=ink)
         draw.text((tag[0] + _TAG_PADDING, tag[1] + _TAG_HEIGHT / 2), text, drawing.PAPER, font, anchor="lm")
-    font, text = drawing.fitted(title, "" if found else ": nothing found", _TEXT, card.width - 2 * _TAG_PADDING)
+    font, text = fitted(title, "" if found else ": nothing found", _TEXT, card.width - 2 * _TAG_PADDING)
     draw.text((card.width / 2, card.height - _CAPTION / 2), text, drawing.PLAIN, font, anchor="mm")
     return card
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw
 
-from fewshot_mobile.cli.drawing import fitted
 from fewshot_mobile.cli.trade_off import TITLES, TradeOff
 from fewshot_mobile.evaluation.rates import Rate
+from fewshot_mobile.support.lettering import fitted
 
 SIZE = (960, 620)
 INKS = ((0, 114, 178), (204, 121, 167), (213, 94, 0))  # of Okabe and Ito's, which suit colour-blind readers

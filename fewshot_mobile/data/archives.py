@@ -5,10 +5,10 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from fewshot_mobile.data.imageset import SPLIT_NAMES
 from fewshot_mobile.data.layouts.public_folders import OMNIGLOT_SPLITS
 from fewshot_mobile.data.unpacking import unpacked
 from fewshot_mobile.runtime.photos.folders import list_subfolders
+from fewshot_mobile.runtime.photos.splits import split_named
 from fewshot_mobile.support.documents import stays_inside
 from fewshot_mobile.support.errors import FsmError
 
@@ -27,8 +27,8 @@ def unpacked_zip(path: Path) -> Path:
 def folder_of_zip(path: Path) -> Path:
     """The set's folder, below any folders that only wrap it."""
     folder = unpacked_zip(path)
-    while len(inner := list_subfolders(folder)) == 1 and inner[0].name.lower() not in {*SPLIT_NAMES, *OMNIGLOT_SPLITS}:
-        if any(folder.glob("[!.]*.csv")):
+    while len(inner := list_subfolders(folder)) == 1 and inner[0].name.lower() not in OMNIGLOT_SPLITS:
+        if split_named(inner[0].name) or any(folder.glob("[!.]*.[cC][sS][vV]")):
             break
         folder = inner[0]
     return folder

@@ -4,17 +4,21 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from fewshot_mobile.data.imageset import ImageSet, Photo
 from fewshot_mobile.runtime.results import Report
 from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.lettering import fitted
+from fewshot_mobile.support.picture_files import save_picture
 from fewshot_mobile.support.prefetch import prefetched
 
 TILE = 96
 CAPTION = 220
 SHEET_CLASSES = 16
 SHEET_PHOTOS = 8
+_TEXT = 14
+_MARGIN = 6
 
 
 @dataclass
@@ -46,15 +50,16 @@ def draw_contact_sheet(images: ImageSet, path: Path) -> None:
     sheet = Image.new("RGB", (CAPTION + SHEET_PHOTOS * (TILE + 2), len(classes) * (TILE + 2)), "white")
     for row, image_class in enumerate(classes):
         top = row * (TILE + 2)
-        caption = f"{image_class.name[-28:]}\n{image_class.split or ''}"
-        ImageDraw.Draw(sheet).text((6, top + TILE // 3), caption, "black", ImageFont.load_default(14))
+        for line, words in enumerate((image_class.name[-28:], image_class.split or "")):
+            font, text = fitted(words, "", _TEXT, CAPTION - 2 * _MARGIN)
+            ImageDraw.Draw(sheet).text((_MARGIN, top + TILE // 3 + line * (_TEXT + _MARGIN)), text, "black", font)
         for column, photo in enumerate(image_class.photos):
             try:
                 tile = ImageOps.pad(photo.open(TILE), (TILE, TILE), color="lightgrey")
             except FsmError:
                 tile = Image.new("RGB", (TILE, TILE), "red")
             sheet.paste(tile, (CAPTION + column * (TILE + 2), top))
-    sheet.save(path, "PNG")
+    save_picture(sheet, path, "PNG")
 
 
 def fingerprint(photo: Photo) -> bytes | FsmError:

@@ -4,19 +4,16 @@ import random
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from PIL import Image
 
+from fewshot_mobile.runtime.photos import splits
 from fewshot_mobile.runtime.photos.images import load_photo
 from fewshot_mobile.support.errors import FsmError
 
-Split = Literal["train", "validation", "test"]
-SPLIT_NAMES: dict[str, Split] = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("validation", "valid", "val"), "validation"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
+Split = splits.Split
+SPLIT_NAMES = splits.SPLIT_NAMES
 VALIDATION_SHARE = 0.2
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -20,11 +21,13 @@ Value = TypeVar("Value")
 
 _SETTLED_NS = 2_000_000_000  # A change within a clock's tick of the last would go unseen.
 _DEEPEST = 16
+_RULES = 2  # Raise it when a change in the code alters what a folder is found to hold.
 
 
 class Listing:
     def __init__(self, root: Path) -> None:
-        name = hashlib.sha256(f"{__version__} {root.resolve()}".encode(errors="surrogateescape")).hexdigest()[:32]
+        key = f"{__version__} {_RULES} {root.resolve()}"
+        name = hashlib.sha256(key.encode(errors="surrogateescape")).hexdigest()[:32]
         self._path = cache_folder() / "listings" / name
         self._changed = False
         self._known: dict[str, tuple[int, int, Any]] = {}
@@ -73,6 +76,19 @@ class Listing:
             if self._changed:
                 self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
                 self._path.write_bytes(msgspec.json.encode(self._known))
+
+
+def file_named(folder: Path, name: str) -> Path | None:
+    """In any letter case, as on the Mac or the PC that the set may come from."""
+    if (folder / name).is_file():
+        return folder / name
+    either_case = "".join(f"[{letter.lower()}{letter.upper()}]" for letter in name)
+    return min((path for path in folder.glob(either_case) if path.is_file()), default=None)
+
+
+def is_there(file: Path) -> bool:
+    """For a path that a table gives. `Path.is_file` raises for one that is too long."""
+    return os.path.isfile(file)  # noqa: PTH113
 
 
 def photos_in(folder: Path, names: Sequence[str]) -> Sequence[Photo]:

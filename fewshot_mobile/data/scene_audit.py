@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from fewshot_mobile.data.audit import Audit, fingerprint
 from fewshot_mobile.data.imageset import FilePhoto
@@ -12,6 +12,8 @@ from fewshot_mobile.runtime.photos.images import decode_photo
 from fewshot_mobile.runtime.photos.videos import is_video
 from fewshot_mobile.runtime.results import Report
 from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.lettering import fitted
+from fewshot_mobile.support.picture_files import save_picture
 from fewshot_mobile.support.prefetch import prefetched
 
 TILE = 400
@@ -43,7 +45,7 @@ def draw_scene_sheet(scene_set: SceneSet, path: Path) -> None:
     for place, scene in enumerate(scenes):
         row, column = divmod(place, SHEET_COLUMNS)
         sheet.paste(_with_boxes(scene), (column * TILE, row * TILE))
-    sheet.save(path, "PNG")
+    save_picture(sheet, path, "PNG")
 
 
 def _with_boxes(scene: Scene) -> Image.Image:
@@ -51,10 +53,10 @@ def _with_boxes(scene: Scene) -> Image.Image:
     tile = ImageOps.contain(photo.image, (TILE - 2, TILE - 2))
     scale = tile.width / photo.size[0]
     pen = ImageDraw.Draw(tile)
-    font = ImageFont.load_default(13)
     for name, boxes in scene.boxes.items():
+        font, text = fitted(name, "", 13, TILE)
         for box in boxes:
             x, y, width, height = (scale * value for value in box)
             pen.rectangle((x, y, x + width, y + height), outline="yellow", width=2)
-            pen.text((x + 3, y + 2), name, "yellow", font, stroke_width=1, stroke_fill="black")
+            pen.text((x + 3, y + 2), text, "yellow", font, stroke_width=1, stroke_fill="black")
     return tile

@@ -17,6 +17,7 @@ from fewshot_mobile.data.sets import PICKLE_SUFFIXES
 from fewshot_mobile.data.toys import TOYS
 from fewshot_mobile.runtime.photos.folders import list_loose_photos, list_photos, list_subfolders
 from fewshot_mobile.runtime.photos.images import decode_photo
+from fewshot_mobile.runtime.profile.names import one_spelling
 from fewshot_mobile.support.errors import FsmError
 from fewshot_mobile.support.prefetch import prefetched
 from fewshot_mobile.support.wording import counted
@@ -133,10 +134,12 @@ def _photos_in(folder: Path) -> dict[str, list[Path]]:
     if loose := list_loose_photos(folder):
         raise FsmError(f"{loose[0]} is in no object's subfolder; put it in {folder / '<object>'}")
     teach: dict[str, list[Path]] = {}
-    for inner in list_subfolders(folder):
+    subfolders = list_subfolders(folder)
+    names = one_spelling(inner.name for inner in subfolders)
+    for inner in subfolders:
         if not (photos := list_photos(inner, videos=True)):
             raise FsmError(f"the folder {inner} has no photos or videos; put some in, or remove it")
-        teach.setdefault(object_name(inner.name, inner), []).extend(photos)
+        teach.setdefault(object_name(names[inner.name], inner), []).extend(photos)
     return teach
 
 

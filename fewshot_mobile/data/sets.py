@@ -8,9 +8,10 @@ from pathlib import Path
 
 from fewshot_mobile.data.archives import folder_of_zip
 from fewshot_mobile.data.imageset import ImageSet
-from fewshot_mobile.data.layouts import class_folders, labelled, meta_dataset, public_folders
+from fewshot_mobile.data.layouts import class_folders, labelled, meta_dataset, one_hot, public_folders
 from fewshot_mobile.data.listing import Listing
 from fewshot_mobile.data.toys import TOYS, toy_set
+from fewshot_mobile.runtime.photos.splits import ONE_HOT_TABLE
 from fewshot_mobile.support.errors import FsmError
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ READERS: tuple[Callable[[Path, Listing], ImageSet | None], ...] = (
     public_folders.read_omniglot,
     public_folders.read_orbit,
     public_folders.read_shapenet,
+    one_hot.read_one_hot,
     class_folders.read_split_folders,
     class_folders.read_class_folders,
 )
@@ -45,6 +47,8 @@ def open_set(place: str | Path) -> ImageSet:
         images = replace(_read_folder(path), name=path.resolve().name)
     elif not path.exists():
         raise FsmError(f"there is no folder {path}; check its path")
+    elif path.name.lower() == ONE_HOT_TABLE:
+        images = open_set(path.absolute().parent)
     elif path.suffix.lower() in TABLE_SUFFIXES:
         images = labelled.read_labelled(path)
     elif path.suffix.lower() not in PICKLE_SUFFIXES and zipfile.is_zipfile(path):

@@ -5,7 +5,7 @@ The separator may be a comma, a semicolon or a tab. The header may be in any ord
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from fewshot_mobile.data.text import decode_text
@@ -21,17 +21,34 @@ def has_columns(data: bytes, columns: Sequence[str]) -> bool:
 def read_table(data: bytes, columns: Sequence[str], where: object) -> list[list[str]]:
     """The cells under `columns`, row by row, without surrounding spaces. Empty rows and comments are left out."""
     text = decode_text(data)
-    table = []
     if (found := _find_header(text, columns)) is None:
         raise FsmError(f"{where} needs a header row with the columns {', '.join(columns[:-1])} and {columns[-1]}")
     separator, header_line, places = found
+    return _cells(text, separator, header_line, dict(zip(places, columns, strict=True)), where)
+
+
+def read_columns(data: bytes, first: str, where: object) -> tuple[list[str], list[list[str]]]:
+    """The names of all the columns but `first`, as they are written. Then the rows, each with that column first."""
+    text = decode_text(data)
+    if (found := _find_header(text, [first])) is None:
+        raise FsmError(f"{where} needs a header row with the column {first}")
+    separator, header_line, (first_place,) = found
+    header = next(islice(_rows(text, separator), header_line - 1, None))
+    others = {place: name for place, name in enumerate(header) if name and place != first_place}
+    return list(others.values()), _cells(text, separator, header_line, {first_place: first} | others, where)
+
+
+def _cells(text: str, separator: str, header_line: int, columns: Mapping[int, str], where: object) -> list[list[str]]:
+    """`columns` gives the name of each wanted place."""
+    table = []
     try:
         for line, row in islice(enumerate(_rows(text, separator), 1), header_line, None):
-            cells = [row[place] if place < len(row) else "" for place in places]
+            cells = [row[place] if place < len(row) else "" for place in columns]
             if all(cells):
                 table.append(cells)
             elif any(cells) and not row[0].startswith("#"):
-                raise FsmError(f"{where} has no {columns[cells.index('')]} on line {line}; fill it in or remove it")
+                empty = list(columns.values())[cells.index("")]
+                raise FsmError(f"{where} has no {empty} on line {line}; fill it in or remove it")
     except csv.Error as error:
         raise FsmError(f"{where} is not a CSV file: {error}") from None
     return table

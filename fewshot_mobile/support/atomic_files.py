@@ -13,6 +13,7 @@ from typing import BinaryIO
 log = logging.getLogger(__name__)
 
 _PRIVATE = 0o600
+_USUAL = 0o666  # less the umask
 _WINDOWS_TRIES = 100
 
 
@@ -35,15 +36,17 @@ def locked(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, *, private: bool = True) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once the block ends without an error. Call it with the lock held.
 
     The temporary name is fixed, so the next write removes what a killed one left, forgotten photos included.
+    A new file is readable only by the user if it is `private`.
     """
     partial = _beside(path, "partial")
     partial.unlink(missing_ok=True)
+    mode = _PRIVATE if private else _USUAL
     try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, _PRIVATE)) as file:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
             _sync(file.fileno())

@@ -7,10 +7,18 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 class FsmError(Exception):
-    """Its message names the file or option at fault and the remedy. The command line prints it without a traceback."""
+    """Its message names the file or option at fault and the remedy. The command line prints it without a traceback.
+
+    Each further argument is a line of detail. A line break inside one is shown as an escape, since a file's name may
+    hold one.
+    """
 
     def __str__(self) -> str:
-        return "\n".join(map(printable, super().__str__().split("\n")))
+        return "\n  ".join(printable(str(line)) for line in self.args)
+
+
+class LimitError(FsmError):
+    """The input is not damaged: it is past one of the limits."""
 
 
 def printable(text: str) -> str:

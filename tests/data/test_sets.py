@@ -3,6 +3,7 @@ import pytest
 from fewshot_mobile import FsmError
 from fewshot_mobile.data.imageset import FilePhoto
 from fewshot_mobile.data.sets import open_set
+from fewshot_mobile.runtime.photos.intake import objects_in
 
 
 def touch(root, *names):
@@ -79,3 +80,63 @@ def test_a_photos_key_changes_with_its_file(tmp_path):
     before = photo.key()
     photo.path.write_bytes(b"another photo")
     assert photo.key() != before
+
+
+def sizes(images):
+    return {each.name: each.size for each in images.classes}
+
+
+def named_as_photos(root, *names):
+    return touch(root, *(f"{name}.jpg" for name in names))
+
+
+def test_names_that_look_the_same_are_one_class_as_they_are_one_object(tmp_path):
+    named_as_photos(tmp_path, "can/1", " can/2", "red mug/1", "red\u00a0mug/2", "red  mug\u200b/3", "tin\u00a0lid/1")
+    expected = {"can": 2, "red mug": 3, "tin\u00a0lid": 1}
+    assert sizes(open_set(tmp_path)) == expected
+    assert {name: len(photos) for name, photos in objects_in(tmp_path).items()} == expected
+
+
+def test_a_table_of_splits_is_read_in_any_letter_case_and_with_any_spaces(tmp_path):
+    named_as_photos(tmp_path, "can/1", " can/2", "red mug/1")
+    (tmp_path / "Splits.CSV").write_text("class,split\ncan,train\nred\u00a0mug,test\n", encoding="utf-8")
+    images = open_set(tmp_path)
+    assert (sizes(images), splits(images)) == ({"can": 2, "red mug": 1}, {"can": "train", "red mug": "test"})
+
+
+def test_a_label_with_a_no_break_space_is_the_same_class(tmp_path):
+    table = named_as_photos(tmp_path, "1", "2") / "labels.csv"
+    table.write_text("path,label\n1.jpg,red\u00a0mug\n2.jpg,red mug\n", encoding="utf-8")
+    assert sizes(open_set(table)) == {"red mug": 2}
+
+
+def test_a_split_with_no_class_folders_and_a_folder_that_is_no_split_are_left_out_aloud(tmp_path, caplog):
+    named_as_photos(tmp_path, "train/can/1", "train/mug/1", "valid/can/2", "test/3", "samples/4")
+    assert sizes(open_set(tmp_path)) == {"can": 2, "mug": 1}
+    assert caplog.messages == [
+        f"left out {tmp_path / 'samples'}, which is not a split",
+        f"left out {tmp_path / 'test'}, which has no class folders",
+    ]
+
+
+def test_flat_splits_with_no_labels_are_refused_by_their_layout(tmp_path):
+    with pytest.raises(FsmError, match=r"divided into splits \(test, train\) that have no class folders"):
+        open_set(named_as_photos(tmp_path, "train/1", "test/2"))
+
+
+def test_flat_splits_are_labelled_by_their_one_hot_tables(tmp_path, caplog):
+    named_as_photos(tmp_path, "train/1", "train/2", "train/both", "valid/3")
+    table = tmp_path / "train/_classes.csv"
+    table.write_text("filename, Can, mug\n1.jpg, 1, 0\n2.jpg, 0, 1\nboth.jpg, 1, 1\n")
+    (tmp_path / "valid/_classes.csv").write_text("filename, mug, Can\n3.jpg, 0, 1\n")
+    photos = {each.name: [photo.path.name for photo in each.photos] for each in open_set(tmp_path).classes}
+    assert photos == {"Can": ["1.jpg", "3.jpg"], "mug": ["2.jpg"]}
+    assert caplog.messages == [f"left out 1 photo that {table} gives no class or several, such as both.jpg"]
+    assert sizes(open_set(table)) == sizes(open_set(table.parent)) == {"Can": 1, "mug": 1}
+
+
+@pytest.mark.parametrize(("row", "fault"), [("1.jpg,yes", r"'yes' for 1\.jpg"), ("gone.jpg,1", r"lists gone\.jpg")])
+def test_a_wrong_one_hot_table_is_named_with_its_fault(tmp_path, row, fault):
+    (named_as_photos(tmp_path, "1") / "_classes.csv").write_text(f"filename,can\n{row}\n")
+    with pytest.raises(FsmError, match=rf"_classes\.csv .*{fault}"):
+        open_set(tmp_path)

@@ -68,15 +68,20 @@ def difference(first, second):
     return np.abs(np.asarray(first, float) - np.asarray(second, float)).mean()
 
 
-def write_video(path, frames, rate=10, rotation=0, form="mp4", codec="mpeg4"):
-    """`rotation` is what a player must turn the frames by, anticlockwise, as a phone records it."""
+def write_video(path, frames, rate=10, rotation=0, form="mp4", codec="mpeg4", mirrored=False, pixel_width=None):
+    """`rotation` is what a player must turn the frames by, anticlockwise, as a phone records it.
+
+    It must then swap left and right if they are `mirrored`.
+    """
     import av
 
     with av.open(str(path), "w", form) as container:
         stream = container.add_stream(codec, rate, bit_rate=4_000_000)
         stream.width, stream.height = frames[0].size
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
+        if pixel_width:
+            stream.codec_context.sample_aspect_ratio = pixel_width
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_image(frame)))
         container.mux(stream.encode())

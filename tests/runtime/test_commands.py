@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ import pytest
 from PIL import Image, ImageFilter, ImageFont
 
 from fewshot_mobile.cli import drawing
+from fewshot_mobile.support import lettering
 from tests.runtime.commands import PROFILE
 from tests.runtime.pictures import picture
 from tests.runtime.profiles import entries_of, flip_byte_of, index_of
@@ -140,12 +142,12 @@ def test_a_name_keeps_its_accents_only_in_a_font_that_has_them(monkeypatch):
     from matplotlib import font_manager  # It ships DejaVu Sans.
 
     own, wide = ImageFont.load_default(14), ImageFont.truetype(str(font_manager.findfont("DejaVu Sans")), 14)
-    monkeypatch.setattr(drawing, "_fonts", lambda size: [own, wide])
-    assert drawing._writable("keys", 14) == (own, "keys")
-    assert drawing._writable("ключ é", 14) == (wide, "ключ é")
-    assert drawing._writable("鍵", 14) == (own, "鍵")
-    monkeypatch.setattr(drawing, "_fonts", lambda size: [own])
-    assert drawing._writable("clé", 14) == (own, "cle")
+    monkeypatch.setattr(lettering, "_fonts", lambda size: [own, wide])
+    assert lettering._writable("keys", 14) == (own, "keys")
+    assert lettering._writable("ключ é", 14) == (wide, "ключ é")
+    assert lettering._writable("鍵", 14) == (own, "鍵")
+    monkeypatch.setattr(lettering, "_fonts", lambda size: [own])
+    assert lettering._writable("clé", 14) == (own, "cle")
 
 
 def test_a_damaged_profile_is_never_overwritten_and_recovery_brings_it_back(fsm, taught):
@@ -204,3 +206,28 @@ def test_a_new_process_with_an_ascii_console_gives_the_same_names_and_scores_and
     assert json.loads(run("predict", "a.png", "--json"))["scores"] == recognizer.predict(picture(2, 50)).scores
     assert run("teach", "a.png", "--name", "cl\u00e9").startswith("cl\\xe9: 1 new photo")
     assert fresh().objects == {"10": 3, "2": 3, "cl\u00e9": 4}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows forbids such a name")
+def test_a_line_break_or_an_escape_in_a_files_name_is_shown_as_text(fsm, taught):
+    name = "a\nerror: \x1b[2J\u202e.png"
+    Path("things/keys", name).write_bytes(b"no photo")
+    for command, lines in (("teach", 2), ("predict", 1)):
+        shown = fsm(command, "things").err
+        assert len(shown.splitlines()) == lines
+        assert "a\\nerror: \\x1b[2J\\u202e.png" in shown
+
+
+def test_a_picture_that_cannot_be_written_is_named_and_the_earlier_one_stays(fsm, taught, monkeypatch):
+    assert fsm("predict", "keys.png", "--show", "out.png").status == 0
+    earlier = Path("out.png").read_bytes()
+    assert Path("out.png").stat().st_mode == Path("keys.png").stat().st_mode
+
+    def fill_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fill_disk)
+    outcome = fsm("predict", "mug.png", "--show", "out.png")
+    assert (outcome.status, outcome.err) == (1, "error: cannot write out.png: No space left on device\n")
+    assert Path("out.png").read_bytes() == earlier
+    assert not list(Path().glob(".out.png*"))

@@ -1,10 +1,11 @@
 import io
+import re
 import struct
 import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from fewshot_mobile import FsmError
 from fewshot_mobile.runtime.photos import colour, copies
@@ -129,8 +130,9 @@ def test_reducing_a_photo_whose_sides_do_not_divide_shifts_nothing(form, size):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error")
-def test_a_photo_of_two_hundred_megapixels_is_read():
-    decoded = decode_photo(encoded(Image.new("L", (16320, 12240), 90), "JPEG"), at_least=512)
+@pytest.mark.parametrize(("form", "options"), [("JPEG", {}), ("TIFF", {"compression": "packbits"})])
+def test_a_photo_of_two_hundred_megapixels_is_read(form, options):
+    decoded = decode_photo(encoded(Image.new("L", (16320, 12240), 90), form, **options), at_least=512)
     assert decoded.size == (16320, 12240)
     assert decoded.image.getpixel((5, 5)) == (90, 90, 90)
 
@@ -144,8 +146,10 @@ def test_a_photo_of_two_hundred_megapixels_is_read():
         (encoded(picture(0))[:500], "cut short"),
         (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "damaged"),
         (png_claiming(30_000, 30_000), "past the limit of 500,000,000 pixels"),
+        (png_claiming(100_000_000, 1), "past the limit of 100,000 pixels a side"),
+        (png_claiming(1, 2_000_000), "past the limit of 100,000 pixels a side"),
     ],
-    ids=["empty", "postscript", "cut jpeg", "cut png", "cut heic", "huge"],
+    ids=["empty", "postscript", "cut jpeg", "cut png", "cut heic", "huge", "wide", "tall"],
 )
 def test_an_unreadable_photo_is_named_with_the_reason(tmp_path, data, reason):
     for sound in (encoded(picture(0), "JPEG"), png_claiming(*picture(0).size)):
@@ -154,6 +158,104 @@ def test_an_unreadable_photo_is_named_with_the_reason(tmp_path, data, reason):
     (tmp_path / "bad.jpg").write_bytes(data)
     with pytest.raises(FsmError, match=rf"bad\.jpg: .*{reason}"):
         load_photo(tmp_path / "bad.jpg")
+
+
+JPEG_FORMS = {
+    "baseline": {},
+    "with restarts": {"restart_marker_rows": 1},
+    "progressive": {"progressive": True},
+}
+
+
+@pytest.mark.parametrize("form", JPEG_FORMS)
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_a_jpeg_that_lacks_only_its_end_marker_is_read(form, mode):
+    whole = turned(picture(0).convert(mode), 6, "JPEG", **JPEG_FORMS[form])
+    assert load_photo(whole[:-2]).tobytes() == load_photo(whole).tobytes()
+
+
+@pytest.mark.parametrize("form", JPEG_FORMS)
+def test_a_jpeg_that_lacks_part_of_its_picture_is_refused_wherever_it_is_cut(form):
+    whole = encoded(picture(0), "JPEG", **JPEG_FORMS[form])
+    at_markers = [found.start() for found in re.finditer(rb"\xff[\xc4\xd0-\xd7\xda]", whole)]
+    for length in (*at_markers, *range(10, len(whole) - 10, 23)):
+        with pytest.raises(FsmError, match="cut short"):
+            load_photo(whole[:length])
+
+
+@pytest.mark.parametrize("add", ["add_text", "add_itxt"])
+def test_a_png_with_megabytes_of_text_is_read_upright(add):
+    text = PngImagePlugin.PngInfo()
+    getattr(text, add)("history", "a" * (2 << 20), zip=True)
+    data = turned(picture(0), 6, "PNG", pnginfo=text)
+    assert load_photo(data).tobytes() == picture(0).tobytes()
+    with pytest.raises(FsmError, match="cut short"):
+        load_photo(data[:-200])
+
+
+def test_a_big_tiff_is_read():
+    assert load_photo(encoded(picture(0), "TIFF", big_tiff=True)).tobytes() == picture(0).tobytes()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("compression", [None, "tiff_lzw"])
+def test_pillows_own_limit_does_not_apply_to_a_tiff(monkeypatch, compression):
+    data = turned(picture(0), 6, "TIFF", compression=compression)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert load_photo(data).tobytes() == picture(0).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("kind", "white"), [(np.float32, 1), (np.float32, 255), (np.float32, 65535), (np.int32, 255), (np.int32, 65535)]
+)
+def test_a_tiff_of_floats_or_long_integers_is_read_on_its_own_scale(kind, white):
+    grey = np.asarray(picture(3).convert("L"))
+    data = encoded(Image.fromarray((grey * (white / 255)).astype(kind)), "TIFF")
+    assert np.array_equal(np.asarray(load_photo(data))[..., 0], grey)
+
+
+def test_highlights_and_missing_values_do_not_change_the_scale_of_floats():
+    levels = np.float32([[0.2, 2.5, np.nan, np.inf, -1]])
+    assert np.asarray(load_photo(encoded(Image.fromarray(levels), "TIFF")))[0, :, 0].tolist() == [51, 255, 0, 255, 0]
+
+
+def tiff_with(tags, size=(640, 512)):
+    return encoded(Image.new("L", size), "TIFF", tiffinfo=tags)
+
+
+def as_sensor_data(tiff):
+    return tiff.replace(struct.pack("<HHIH", 262, 3, 1, 1), struct.pack("<HHIH", 262, 3, 1, 32803))
+
+
+DNG_VERSION = {50706: b"\1\4\0\0"}
+UNREAD = {
+    "dng with a preview": (tiff_with({254: 1} | DNG_VERSION), "raw file, such as a DNG"),
+    "dng without one": (as_sensor_data(tiff_with(DNG_VERSION)), "raw file, such as a DNG"),
+    "nef": (tiff_with({254: 1, 330: 8}), "raw file"),
+    "pef": (as_sensor_data(tiff_with({})), "raw file"),
+    "cr2": (b"II*\0\x10\0\0\0CR\2\0", "raw file"),
+    "cr3": (b"\0\0\0\x18ftypcrx \0\0\0\1crx isom", "raw file"),
+    "raf": (b"FUJIFILMCCD-RAW 0201", "raw file"),
+    "bare jpeg xl": (b"\xff\x0a\xfa\x7f", "JPEG XL"),
+    "boxed jpeg xl": (b"\0\0\0\x0cJXL \r\n\x87\n", "JPEG XL"),
+    "big-endian bigtiff": (b"MM\0+\0\x08\0\0" + bytes(8), "BigTIFF"),
+}
+
+
+@pytest.mark.parametrize("form", UNREAD)
+def test_a_format_that_is_not_read_is_named_and_not_called_damaged(form):
+    data, name = UNREAD[form]
+    load_photo(tiff_with({}))
+    with pytest.raises(FsmError, match=f"^cannot read the photo: it is a .*{name}"):
+        load_photo(data)
+
+
+def test_a_tiff_that_is_named_as_a_raw_file_is_one_and_a_jpeg_so_named_is_read(tmp_path):
+    (tmp_path / "a.SRW").write_bytes(encoded(picture(0), "JPEG"))
+    load_photo(tmp_path / "a.SRW")
+    (tmp_path / "a.SRW").write_bytes(tiff_with({}))
+    with pytest.raises(FsmError, match="raw file"):
+        load_photo(tmp_path / "a.SRW")
 
 
 def test_an_array_of_floats_is_refused():

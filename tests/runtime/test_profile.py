@@ -3,12 +3,14 @@ import os
 import shutil
 import stat
 import sys
+import tracemalloc
 import zipfile
 
 import pytest
 
 from fewshot_mobile import FsmError
 from fewshot_mobile.runtime.photos import copies
+from fewshot_mobile.runtime.profile import archive
 from fewshot_mobile.runtime.profile.editing import Profile
 from fewshot_mobile.support import limits
 from fewshot_mobile.support.spool import Spool
@@ -111,11 +113,9 @@ DAMAGE = {
     "photo as index": ({"edit": lambda index: first_photo(index).update(file="index.json")}, "one file twice"),
     "one name twice": ({"edit": lambda index: index["objects"][0].update(name="mug ")}, "one name twice"),
     "escape in a name": ({"edit": lambda index: index["objects"][0].update(name="\x1b[2J")}, "control character"),
-    "huge copy": ({"edit": lambda index: first_photo(index).update(width=9999)}, "2048"),
     "no index": ({"entries": {"index.json": None}}, "index.json is missing"),
     "deep index": ({"entries": {"index.json": b"[" * 100_000}}, "nested too deeply"),
     "other kind": ({"edit": lambda index: index.update(kind="fsm-bundle")}, "kind"),
-    "bomb": ({"entries": {"index.json": bytes(33 << 20)}, "compression": zipfile.ZIP_DEFLATED}, "limit of 32 MiB"),
     "bzip2": ({"compression": zipfile.ZIP_BZIP2}, "compressed in an unknown way"),
 }
 
@@ -126,6 +126,53 @@ def test_a_damaged_or_hostile_profile_is_refused_with_the_reason(path, damage):
     Profile.open(rewrite(path)).verify()
     with pytest.raises(FsmError, match=rf"things\.fsm is damaged.*{reason}.*fsm recover"):
         Profile.open(rewrite(path, **change))
+
+
+PAST_A_LIMIT = {
+    "side": ({"edit": lambda index: first_photo(index).update(width=9999)}, "limit of 2048 pixels a side"),
+    "name": ({"edit": lambda index: index["objects"][0].update(name="x" * 201)}, "limit of 200 characters"),
+    "objects": ({"edit": lambda index: index.update(objects=index["objects"] * 5001)}, "limit of 10,000"),
+    "photos": ({"edit": lambda index: index.update(none=[first_photo(index)] * 50_000)}, "limit of 50,000"),
+    "index": ({"entries": {"index.json": bytes(33 << 20)}, "compression": zipfile.ZIP_DEFLATED}, "limit of 32 MiB"),
+}
+
+
+@pytest.mark.parametrize("what", PAST_A_LIMIT)
+def test_a_profile_past_a_limit_is_refused_by_that_limit_and_not_called_damaged(path, what):
+    change, limit = PAST_A_LIMIT[what]
+    with pytest.raises(FsmError, match=rf"^cannot open \S*things\.fsm: .*{limit}\. It has been left as it is\.$"):
+        Profile.open(rewrite(path, **change))
+
+
+@pytest.mark.parametrize("entry", ["state.safetensors", "later/padding.bin"])
+def test_an_entry_that_inflates_a_thousandfold_is_never_unpacked(path, entry):
+    padding = bytes(24 << 20)
+    profile = Profile.open(path)
+    state = padding if entry == "state.safetensors" else b"state"
+    profile.set_state(state, "bundle", [each["id"] for each in profile.index.objects])
+    profile.save()
+    assert profile.read_state("bundle")[0] == state
+    size = rewrite(path, entries={entry: padding}, compression=zipfile.ZIP_DEFLATED).stat().st_size
+
+    tracemalloc.start()
+    profile = Profile.open(path)
+    found = profile.read_state("bundle")
+    profile.rename("keys", "house keys")
+    profile.save()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 << 20
+    assert path.stat().st_size < size + 5000
+    assert (found is None) == (entry == "state.safetensors")
+    assert entries_of(path).get(entry) == (None if entry == "state.safetensors" else padding)
+
+
+def test_a_packed_entry_that_needs_zip64_is_carried_over_whole(path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 500_000)
+    monkeypatch.setattr(archive, "_NARROW_BYTES", 500_000)
+    entries = {"later/padding.bin": bytes(1 << 20), "later/note.txt": b"kept"}
+    Profile.open(rewrite(path, entries=entries, compression=zipfile.ZIP_DEFLATED)).save()
+    assert entries_of(path).items() >= entries.items()
 
 
 def test_a_profile_that_was_unpacked_and_zipped_again_opens(path):

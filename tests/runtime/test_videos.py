@@ -1,7 +1,8 @@
+import struct
 from fractions import Fraction
 
 import pytest
-from PIL import ImageFilter
+from PIL import ImageFilter, ImageOps
 
 from fewshot_mobile import FsmError
 from fewshot_mobile.runtime.photos import videos
@@ -9,12 +10,41 @@ from fewshot_mobile.runtime.photos.images import load_photo
 from tests.runtime.pictures import difference, picture, pictures, write_video
 
 
+def both_readings(path):
+    """The first frame for teaching, and the first for following."""
+    return videos.read_frames(path, 512)[0], next(videos.stream_frames(path, 512, 4))[1]
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("rotation", [0, 90, -90, 180])
-def test_a_rotated_video_gives_upright_frames(tmp_path, rotation):
-    stored = picture(0).rotate(-rotation, expand=True)
-    (frame,) = videos.read_frames(write_video(tmp_path / "a.mp4", [stored] * 3, rotation=rotation), 512)
-    assert frame.size == picture(0).size
-    assert difference(frame.image, picture(0)) < 4
+def test_a_rotated_or_mirrored_video_gives_upright_frames(tmp_path, rotation, mirrored):
+    stored = (ImageOps.mirror(picture(0)) if mirrored else picture(0)).rotate(-rotation, expand=True)
+    for frame in both_readings(write_video(tmp_path / "a.mp4", [stored] * 3, rotation=rotation, mirrored=mirrored)):
+        assert frame.size == picture(0).size
+        assert difference(frame.image, picture(0)) < 4
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_pixels_that_are_not_square_are_stretched_as_a_player_does(tmp_path, rotation):
+    shown = picture(0).rotate(-rotation, expand=True)
+    stored = shown.resize((shown.width * 3 // 4, shown.height))
+    path = write_video(tmp_path / "a.mp4", [stored] * 3, rotation=rotation, pixel_width=Fraction(4, 3))
+    for frame in both_readings(path):
+        assert frame.size == picture(0).size
+        assert difference(frame.image, picture(0)) < 4
+
+
+@pytest.mark.parametrize("stated_seconds", [0.1, 1, 60, 7200])
+def test_a_header_that_misstates_the_length_changes_no_frame(tmp_path, stated_seconds):
+    path = write_video(tmp_path / "a.mp4", [picture(0, view // 4).rotate(view // 4 * 90) for view in range(32)])
+    honest = [frame.image.tobytes() for frame in videos.read_frames(path, 512)]
+    data = bytearray(path.read_bytes())
+    for box in (b"mvhd", b"mdhd"):
+        at = data.index(box) + 16  # its units a second, and then its length in them
+        struct.pack_into(">I", data, at + 4, round(stated_seconds * struct.unpack_from(">I", data, at)[0]))
+    path.write_bytes(data)
+    assert len(honest) == 8
+    assert [frame.image.tobytes() for frame in videos.read_frames(path, 512)] == honest
 
 
 def test_an_iphones_portrait_video_stands_up(shared_set):

@@ -1,12 +1,12 @@
 """Sets that a table describes: a CSV of path and label, and miniImageNet's two dialects."""
 
-import unicodedata
 from pathlib import Path
 
 from fewshot_mobile.data.imageset import ImageClass, ImageSet, Split
 from fewshot_mobile.data.layouts.class_folders import assign
-from fewshot_mobile.data.listing import Listing, photos_in
+from fewshot_mobile.data.listing import Listing, file_named, is_there, photos_in
 from fewshot_mobile.data.tables import has_columns, read_table
+from fewshot_mobile.runtime.profile.names import one_spelling
 from fewshot_mobile.support.documents import stays_inside
 from fewshot_mobile.support.errors import FsmError
 
@@ -23,12 +23,14 @@ def read_labelled(path: Path) -> ImageSet:
     files: dict[str, list[str]] = {}
     splits: dict[str, Split] = {}
     wanted = [*columns, "split"] if has_columns(data, [*columns, "split"]) else columns
-    for file, written, *split in read_table(data, wanted, path):
-        label = unicodedata.normalize("NFC", written)
+    rows = read_table(data, wanted, path)
+    labels = one_spelling(row[1] for row in rows)
+    for file, written, *split in rows:
+        label = labels[written]
         files.setdefault(label, []).append(file.replace("\\", "/"))
         if split:
             assign(splits, label, split[0], path)
-    if missing := [name for names in files.values() for name in names if not (path.parent / name).is_file()]:
+    if missing := [name for names in files.values() for name in names if not is_there(path.parent / name)]:
         raise FsmError(f"{path} lists {len(missing)} files that are not in {path.parent}, first {missing[0]}")
     classes = (
         ImageClass(label, (photos_in(path.parent, sorted(set(names))),), splits.get(label))
@@ -42,7 +44,7 @@ def read_mini_imagenet(root: Path, listing: Listing) -> ImageSet | None:
     files: dict[str, list[str]] = {}
     splits: dict[str, Split] = {}
     images = root / "images" if (root / "images").is_dir() else root
-    for path in (each for name in MINI_IMAGENET_TABLES if (each := root / f"{name}.csv").is_file()):
+    for path in (each for name in MINI_IMAGENET_TABLES if (each := file_named(root, f"{name}.csv"))):
         data = path.read_bytes()
         if has_columns(data, columns := ("filename", "label")):
             rows = read_table(data, columns, path)

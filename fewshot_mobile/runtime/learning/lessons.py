@@ -70,7 +70,7 @@ def add_photos(
             if name is not None and (skip_unreadable or not unreadable):
                 preview(copy.key, copy.pixels)
     if unreadable and (not skip_unreadable or len(unreadable) == len(jobs)):
-        raise FsmError(_refusal(unreadable, len(jobs)))
+        raise _refusal(unreadable, len(jobs))
     profile.index.check_limits(new_objects, sum(len(each.photos) for each in gathered.values()))
 
     advice = [*unreadable, *dict.fromkeys(clashes)]
@@ -110,9 +110,9 @@ def _owners(profile: Profile) -> dict[str, list[str | None]]:
     return owners
 
 
-def _refusal(unreadable: Sequence[Advice], total: int) -> str:
+def _refusal(unreadable: Sequence[Advice], total: int) -> FsmError:
     if total == 1:
-        return unreadable[0].message
+        return FsmError(unreadable[0].message)
     remedy = "" if len(unreadable) == total else " Remove them, or teach the rest with --skip-unreadable."
-    lines = "".join(f"\n  {advice.message}" for advice in unreadable)
-    return f"nothing was taught, since {len(unreadable)} of the {total} files cannot be read.{remedy}{lines}"
+    summary = f"nothing was taught, since {len(unreadable)} of the {total} files cannot be read.{remedy}"
+    return FsmError(summary, *(advice.message for advice in unreadable))

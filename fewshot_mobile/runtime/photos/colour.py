@@ -19,6 +19,8 @@ _TO_SRGB = {
 _PQ, _HLG = 16, 18
 _WHITE_NITS = 203  # where ITU-R BT.2408 puts white paper in an HDR picture
 _KNEE = 0.75
+_HIGHLIGHTS = 4  # times white, which a picture in floats from 0 to 1 may reach
+_OVERSHOOT = 1.25  # times white, which sharpening and resizing may leave in floats
 
 
 def to_eight_bits(image: Image.Image) -> Image.Image:
@@ -26,7 +28,9 @@ def to_eight_bits(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I") or image.mode == "F":
         # Pillow's own conversion clips these instead of scaling them.
         values = np.asarray(image)
-        scaled = np.nan_to_num(values.astype(np.float32)) * (255 if image.mode == "F" else 1 / 257)
+        levels = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0).clip(0)
+        scaled = levels * (255 / _white_of(levels, image))
+        scaled[values == np.inf] = 255
         if "transparency" in image.info:
             scaled[values == image.info["transparency"]] = 255
         return Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
@@ -37,6 +41,16 @@ def to_eight_bits(image: Image.Image) -> Image.Image:
         paper.paste(layer, mask=layer)
         return paper
     return image if image.mode in ("L", "RGB", "CMYK") else image.convert("L" if grey else "RGB")
+
+
+def _white_of(levels: NDArray[np.float32], image: Image.Image) -> float:
+    """A TIFF of floats or of 32-bit integers does not say its scale, so it is the least usual one that holds them."""
+    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM"):
+        return 65535
+    brightest = float(np.percentile(levels, 99.9))
+    if image.mode == "F" and brightest <= _HIGHLIGHTS:
+        return 1
+    return next((white for white in (255, 65535) if brightest <= _OVERSHOOT * white), brightest)
 
 
 def from_icc(image: Image.Image, profile: bytes) -> Image.Image:

@@ -7,7 +7,7 @@ from PIL import Image, JpegImagePlugin, PngImagePlugin
 from fewshot_mobile.runtime.photos import file_kinds
 from fewshot_mobile.runtime.photos.images import load_photo, resize
 from fewshot_mobile.support import limits
-from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.errors import FsmError, LimitError
 
 SHORT_SIDE = 512
 _PNG_PIXELS = 16_384
@@ -33,7 +33,7 @@ def encode(image: Image.Image) -> bytes:
 
 
 def size_of(data: bytes) -> tuple[int, int]:
-    """Reads only the header. Raises ValueError if this cannot be a copy."""
+    """Reads only the header. Raises ValueError if this cannot be a copy, and LimitError if it is too large for one."""
     readers = {"jpeg": JpegImagePlugin.JpegImageFile, "png": PngImagePlugin.PngImageFile}
     reader = readers.get(file_kinds.kind_of(data[: file_kinds.HEADER_BYTES]) or "")
     if reader is None:
@@ -43,14 +43,14 @@ def size_of(data: bytes) -> tuple[int, int]:
     except (SyntaxError, OSError):
         raise ValueError("its header is damaged") from None
     if max(size) > limits.COPY_SIDE:
-        raise ValueError(f"it is past the limit of {limits.COPY_SIDE} pixels a side")
+        raise LimitError(f"it is past the limit of {limits.COPY_SIDE} pixels a side")
     return size
 
 
 def decode(data: bytes) -> Image.Image:
     """Raises ValueError if this is not a whole copy."""
-    size_of(data)
     try:
+        size_of(data)
         return load_photo(data)
     except FsmError:
         raise ValueError("it cannot be decoded") from None

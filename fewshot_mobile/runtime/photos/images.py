@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from fewshot_mobile.runtime.photos import colour, file_kinds
+from fewshot_mobile.runtime.photos import colour, file_kinds, shots
 from fewshot_mobile.support import limits
 from fewshot_mobile.support.errors import FsmError
 
@@ -23,7 +23,7 @@ Pixels = NDArray[np.uint8]  # [size, size, 3], as the graphs take a photo
 # Only these decoders ever see a file. They are called directly because `Image.open` refuses 200-megapixel
 # photos unless a global limit is lifted, which a library must not do to the program that imports it.
 _PLUGINS = {"jpeg": "Jpeg", "png": "Png", "webp": "WebP", "avif": "Avif", "gif": "Gif", "bmp": "Bmp"}
-_PLUGINS |= {"tiff": "Tiff", "ppm": "Ppm"}
+_PLUGINS |= {"ppm": "Ppm"}
 _ORIENTATIONS = range(1, 9)
 _FIRST_SIDEWAYS = 5  # From this orientation on, width and height change places.
 _HUGE_PIXELS = 30_000_000
@@ -63,6 +63,8 @@ def check_pixels(size: tuple[int, int]) -> None:
         raise FsmError("it has no pixels")
     if size[0] * size[1] > limits.PHOTO_PIXELS:
         raise FsmError(f"it is {size[0]} x {size[1]}, past the limit of {limits.PHOTO_PIXELS:,} pixels; scale it down")
+    if max(size) > limits.PHOTO_SIDE:
+        raise FsmError(f"it is {size[0]} x {size[1]}, past the limit of {limits.PHOTO_SIDE:,} pixels a side; crop it")
 
 
 def decode_photo(source: PhotoSource, at_least: int | None = None, label: str = "the photo") -> Decoded:
@@ -81,6 +83,8 @@ def decode_photo(source: PhotoSource, at_least: int | None = None, label: str = 
         reason = str(error)
     except MemoryError:
         reason = "there is not enough memory to decode it; scale it down"
+    except Image.DecompressionBombError:  # Pillow's readers of WebP and GIF keep a limit of their own.
+        reason = "it has more pixels than can be read in this format; scale it down"
     except Exception as error:  # Decoders raise all sorts for a damaged file.
         reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({' '.join(str(error).split())})"
     raise FsmError(f"cannot read {os.fspath(source) if isinstance(source, str | os.PathLike) else label}: {reason}")
@@ -97,6 +101,8 @@ def _open_file(path: Path) -> IO[bytes]:
         raise FsmError("it is a folder")
     if path.suffix == ".icloud":
         raise FsmError("it is still in iCloud; download it first")
+    if shots.suffix_of(path.name) in shots.RAW_SUFFIXES and file_kinds.kind_of_file(path) == "tiff":
+        raise FsmError(file_kinds.RAW_REFUSAL)
     file = path.open("rb")
     if file.seekable():
         return file
@@ -109,11 +115,29 @@ def _decode(file: IO[bytes], at_least: int | None) -> Decoded:
     file.seek(0)
     kind = file_kinds.kind_of(header)
     if kind is None:
-        raise FsmError("it is not a JPEG, PNG, HEIC, AVIF, WebP, TIFF, GIF or BMP photo" if header else "it is empty")
+        raise FsmError(file_kinds.why_unread(header))
     if kind in file_kinds.VIDEO_KINDS:
         raise FsmError("it is a video, and a photo is needed here")
     if kind == "heif":
         return _decode_heif(file, at_least)
+    try:
+        return _decode_with_pillow(file, kind, at_least)
+    except (OSError, ValueError, SyntaxError):
+        if (mended := _mended(file, kind)) is None:
+            raise
+    return _decode_with_pillow(io.BytesIO(mended), kind, at_least)
+
+
+def _mended(file: IO[bytes], kind: str) -> bytes | None:
+    from fewshot_mobile.runtime.photos import mending
+
+    mend = {"jpeg": mending.ended_jpeg, "png": mending.png_without_text}.get(kind)
+    file.seek(0)
+    with _one_huge_photo:
+        return mend(file.read()) if mend else None
+
+
+def _decode_with_pillow(file: IO[bytes], kind: str, at_least: int | None) -> Decoded:
     image = _open_with_pillow(file, kind)
     size = image.size
     check_pixels(size)
@@ -129,11 +153,16 @@ def _room_for(size: tuple[int, int]) -> contextlib.AbstractContextManager[object
 
 
 def _open_with_pillow(file: IO[bytes], kind: str) -> Image.Image:
+    if kind == "tiff":
+        from fewshot_mobile.runtime.photos import tiffs
+
+        tiff = tiffs.open_tiff(file)
+        check_pixels(tiff.size)
+        tiffs.set_aside_pixels(tiff)
+        return tiff
     code_points = _avif_code_points(file) if kind == "avif" else None
     plugin = importlib.import_module(f"PIL.{_PLUGINS[kind]}ImagePlugin")
     image: Image.Image = getattr(plugin, f"{_PLUGINS[kind]}ImageFile")(file)
-    if kind == "tiff" and image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1 and min(image.size) < 512:
-        raise FsmError("it is a camera's raw file with only a thumbnail to read; export it as a JPEG")
     if code_points:
         image.info["nclx_profile"] = code_points
     return image

@@ -26,6 +26,7 @@ _CANDIDATES_A_FRAME = 4
 _SHARP_ENOUGH = 0.7  # of the usual frame's sharpness
 _LIVE_PHOTO_SECONDS = 4
 _ON_TIME = 1e-3  # seconds; some containers round times to this
+_AGREES = 0.1  # A stated length is trusted within this share of the frames' own.
 _MOST_STRETCH = 8  # A pixel's stated shape past this is a mistake.
 _MAX_DECODED = limits.VIDEO_SECONDS * 240  # bounds the work on a video that lies about its length
 
@@ -37,8 +38,7 @@ def is_video(path: Path) -> bool:
 def is_live_photo(path: Path) -> bool:
     """Whether a video that shares a photo's name is short enough to be that photo's moving part."""
     try:
-        with _opened(path) as container:
-            return _seconds(container) <= _LIVE_PHOTO_SECONDS
+        return _seconds(path, _LIVE_PHOTO_SECONDS) <= _LIVE_PHOTO_SECONDS
     except FsmError:
         return False
 
@@ -49,8 +49,8 @@ def read_frames(path: Path, at_least: int) -> list[Decoded]:
     The video is divided into equal spans of time. Each offers its sharpest frame, which is kept unless it is
     much more blurred than the rest or repeats one already kept.
     """
+    seconds = _checked_seconds(path)
     with _opened(path) as container:
-        seconds = _checked_seconds(container)
         spans = min(MAX_FRAMES, max(1, math.ceil(seconds / _SECONDS_A_FRAME)))
         best: dict[int, tuple[quality.Look, Decoded]] = {}
         for step, frame in _candidates(container, seconds, spans * _CANDIDATES_A_FRAME):
@@ -68,8 +68,8 @@ def read_frames(path: Path, at_least: int) -> list[Decoded]:
 
 def stream_frames(path: Path, at_least: int, rate: float) -> Iterator[tuple[float, Decoded]]:
     """About `rate` frames a second, each with its time, and read only when it is asked for."""
+    _checked_seconds(path)
     with _opened(path) as container:
-        _checked_seconds(container)
         last = -1
         for time, frame in _timed_frames(container):
             step = int((time + _ON_TIME) * rate)
@@ -106,22 +106,38 @@ def _opened(path: Path) -> Iterator["InputContainer"]:
         ) from None
 
 
-def _seconds(container: "InputContainer") -> float:
+def _seconds(path: Path, most: float) -> float:
+    """Its length, which is measured only as far as `most`. A header may misstate it, and a browser writes none."""
+    with _opened(path) as container:
+        stated = _stated_seconds(container)
+        start, last, end = None, 0.0, 0.0
+        for packet in container.demux(container.streams.video[0]):
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if stamp is None or packet.is_discard:  # Trimming on a phone keeps frames that are not shown.
+                continue
+            start = stamp if start is None else start
+            last = max(last, float((stamp - start) * packet.time_base))
+            end = max(end, float((stamp - start + (packet.duration or 0)) * packet.time_base))
+            if last > most:
+                return max(stated, end)
+    if not stated:
+        return last
+    return stated if (1 - _AGREES) * last <= stated <= (1 + _AGREES) * end else end
+
+
+def _stated_seconds(container: "InputContainer") -> float:
     stream = container.streams.video[0]
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
-    if container.duration:
-        return container.duration / 1e6
-    # A browser's recorder writes no length.
-    times = [float(packet.pts * packet.time_base) for packet in container.demux(stream) if packet.pts is not None]
-    container.seek(0)
-    return max(times, default=0) - min(times, default=0)
+    return (container.duration or 0) / 1e6
 
 
-def _checked_seconds(container: "InputContainer") -> float:
-    seconds = _seconds(container)
+def _checked_seconds(path: Path) -> float:
+    seconds = _seconds(path, limits.VIDEO_SECONDS)
     if seconds > limits.VIDEO_SECONDS:
-        raise FsmError(f"it lasts {seconds:.0f} seconds, past the limit of {limits.VIDEO_SECONDS}; trim it")
+        raise FsmError(
+            f"cannot read {path}: it lasts {seconds:.0f} seconds, past the limit of {limits.VIDEO_SECONDS}; trim it"
+        )
     return seconds
 
 

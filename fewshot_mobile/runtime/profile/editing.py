@@ -14,7 +14,7 @@ from typing import Self
 
 from fewshot_mobile.runtime.photos import copies
 from fewshot_mobile.runtime.photos.file_kinds import HEADER_BYTES, kind_of
-from fewshot_mobile.runtime.profile.archive import Archive, DamagedProfileError, write_entries
+from fewshot_mobile.runtime.profile.archive import Archive, DamagedProfileError, Packed, past_a_limit, write_entries
 from fewshot_mobile.runtime.profile.index import (
     INDEX_ENTRY,
     NONE_ID,
@@ -29,7 +29,7 @@ from fewshot_mobile.runtime.profile.index import (
 )
 from fewshot_mobile.runtime.profile.names import clean_name, stored_name
 from fewshot_mobile.support import atomic_files, limits
-from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.errors import FsmError, LimitError
 from fewshot_mobile.support.spool import Spool
 from fewshot_mobile.support.user_folders import default_profile
 
@@ -143,6 +143,8 @@ class Profile:
         try:
             if copies.size_of(data) != (photo["width"], photo["height"]):
                 raise ValueError("it is not of the size that the index states")
+        except LimitError as error:
+            raise past_a_limit(self.path, f"{photo['file']}: {error}") from None
         except ValueError as error:
             raise DamagedProfileError(self.path, f"{photo['file']} is not its photo: {error}") from None
         return data
@@ -155,8 +157,10 @@ class Profile:
             return (data, record["objects"]) if record and data else None
 
     def _stored_state(self, record: StateRecord) -> bytes | None:
+        if self._archive is None or self._archive.grows_too_much(record["file"]):
+            return None
         with contextlib.suppress(DamagedProfileError):  # It is only a cache.
-            data = self._archive.read(record["file"], limits.PROFILE_BYTES) if self._archive else b""
+            data = self._archive.read(record["file"], limits.PROFILE_BYTES)
             if hashlib.sha256(data).hexdigest() == record["sha256"]:
                 return data
         return None
@@ -305,12 +309,18 @@ class Profile:
         index.document["state"], index.document["refined"] = None, False
         return index, None
 
-    def _entries(self, index: Index, text: bytes, state: bytes | None) -> Iterator[tuple[str, Iterable[bytes]]]:
+    def _entries(
+        self, index: Index, text: bytes, state: bytes | None
+    ) -> Iterator[tuple[str, Iterable[bytes] | Packed]]:
         yield INDEX_ENTRY, [text]  # First, so that a file that is cut short still has its names.
         for photo in index.photos():
-            yield photo["file"], [self._checked_photo(photo)]
+            data = self._checked_photo(photo)
+            if self._archive and self._archive.grows_too_much(photo["file"]):
+                yield photo["file"], self._archive.carried(photo["file"])
+            else:
+                yield photo["file"], [data]
         if state and (record := index.document.get("state")):
             yield record["file"], [state]
         if self._archive:
             known = {*self._archive.read_index().files(), *index.files()}
-            yield from ((name, self._archive.pieces(name)) for name in self._archive.sizes if name not in known)
+            yield from ((name, self._archive.carried(name)) for name in self._archive.sizes if name not in known)

@@ -14,7 +14,7 @@ from fewshot_mobile.runtime.profile.names import stored_name
 from fewshot_mobile.runtime.results import DEFAULT_STRICTNESS
 from fewshot_mobile.support import limits
 from fewshot_mobile.support.documents import parse_document, stays_inside
-from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.errors import FsmError, LimitError
 
 FORMAT = 1
 KIND = "fsm-profile"
@@ -24,7 +24,7 @@ NONE_ID = "none"
 
 _Id = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 _Hash = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
-_Side = Annotated[int, msgspec.Meta(ge=1, le=limits.COPY_SIDE)]
+_Side = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class PhotoRecord(TypedDict):
@@ -66,7 +66,7 @@ class _Document(TypedDict):
     model: NotRequired[ModelRecord | None]
     refine: NotRequired[bool]
     refined: NotRequired[bool]
-    objects: Annotated[list[ObjectRecord], msgspec.Meta(max_length=limits.OBJECTS)]
+    objects: list[ObjectRecord]
     none: list[PhotoRecord]
     state: NotRequired[StateRecord | None]
     calibration: NotRequired[Any]
@@ -84,7 +84,7 @@ class Index:
 
     @classmethod
     def parse(cls, text: bytes, where: object) -> Self:
-        """Raises ValueError if the index is damaged."""
+        """Raises ValueError if the index is damaged, and LimitError if it is past a limit."""
         document = parse_document(text, KIND, FORMAT, where)
         document.setdefault("none", [])
         try:
@@ -96,9 +96,13 @@ class Index:
             index = cls(cast(_Document, document))
             for record in index.objects:
                 record["name"] = stored_name(record["name"])
-            index.check_limits()
+        except LimitError:
+            raise
         except (msgspec.ValidationError, FsmError) as error:
             raise ValueError(str(error)) from None
+        index.check_limits()
+        if large := [photo for photo in index.photos() if max(photo["width"], photo["height"]) > limits.COPY_SIDE]:
+            raise LimitError(f"{large[0]['file']} is past the limit of {limits.COPY_SIDE} pixels a side")
         files = index.files()
         for what, values in (
             ("name", [record["name"] for record in index.objects]),
@@ -180,7 +184,7 @@ class Index:
             (len(self.photos()) + more_photos, limits.PHOTOS, "photos"),
         ):
             if count > limit:
-                raise FsmError(f"{count:,} {what} are past a profile's limit of {limit:,}")
+                raise LimitError(f"{count:,} {what} are past a profile's limit of {limit:,}")
 
     def add(self, object_id: str, name: str, photos: Iterable[PhotoRecord]) -> None:
         """Adds to the object with this id, or else with this name, or else to a new one. Repeats are left out."""

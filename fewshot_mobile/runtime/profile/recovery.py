@@ -20,7 +20,7 @@ from fewshot_mobile.runtime.profile.editing import Profile
 from fewshot_mobile.runtime.profile.index import INDEX_ENTRY, Index
 from fewshot_mobile.runtime.profile.names import stored_name
 from fewshot_mobile.support import limits
-from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.errors import FsmError, LimitError
 
 _ENDS = {b"\xff\xd8\xff": b"\xff\xd9", b"\x89PNG\r\n\x1a\n": b"IEND\xaeB`\x82"}
 _STARTS = re.compile(b"|".join(map(re.escape, _ENDS)))
@@ -89,7 +89,7 @@ def _index_text(path: Path, whole: mmap.mmap) -> bytes:
 def _read_owners(text: bytes, where: Path) -> tuple[_Owners, Index]:
     """With the index, or an empty one if it is damaged."""
     owners: _Owners = {}
-    with contextlib.suppress(ValueError):
+    with contextlib.suppress(ValueError, LimitError):
         index = Index.parse(text, where)
         for name, photos in [*((record["name"], record["photos"]) for record in index.objects), (None, index.none)]:
             for photo in photos:
