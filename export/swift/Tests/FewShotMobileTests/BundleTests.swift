@@ -29,6 +29,21 @@ final class BundleTests: XCTestCase {
         }
     }
 
+    func testTheComputeUnitsAreTheWidestThatPassedAndAreAllowed() async throws {
+        let desk = try Desk(for: self)
+        func chosen(_ passed: String, within allowed: ComputeUnits) throws -> ComputeUnits {
+            try ToyDesign().writeBundle(to: desk.bundle) {
+                $0.replacingOccurrences(of: #""precision""#, with: #""compute_units": \#(passed), "precision""#)
+            }
+            return try ComputeUnits.chosen(for: BundleFolder(desk.bundle, target: "coreml").manifest, within: allowed)
+        }
+        expect(try chosen("null", within: .cpuAndGPU), .cpuAndGPU)
+        expect(try chosen(#"["cpuOnly", "all"]"#, within: .all), .all)
+        expect(try chosen(#"["later", "cpuAndGPU", "cpuAndNeuralEngine"]"#, within: .all), .cpuAndNeuralEngine)
+        expect(try chosen(#"["all", "cpuAndGPU", "cpuOnly"]"#, within: .cpuAndNeuralEngine), .cpuOnly)
+        await expectError(.unsupported, "with cpuAndGPU") { try chosen(#"["cpuAndGPU"]"#, within: .cpuOnly) }
+    }
+
     func testAChangedLinkedOrMissingFileIsRefusedByName() async throws {
         let desk = try Desk(for: self)
         _ = try await desk.open()

@@ -3,22 +3,17 @@
     import CoreVideo
     import Foundation
 
-    struct CoreMLLoader: GraphLoader, @unchecked Sendable {
-        let target = "coreml"
-        let computeUnits: MLComputeUnits
+    struct CoreMLLoader: GraphLoader {
+        static let target = "coreml"
 
-        var backend: String {
-            switch computeUnits {
-            case .cpuOnly: return "cpuOnly"
-            case .cpuAndGPU: return "cpuAndGPU"
-            case .cpuAndNeuralEngine: return "cpuAndNeuralEngine"
-            default: return "all"
-            }
-        }
+        let computeUnits: ComputeUnits
+
+        var target: String { CoreMLLoader.target }
+        var backend: String { computeUnits.rawValue }
 
         func load(_ name: String, from file: BundleFolder.GraphFile) throws -> any GraphRunner {
             let configuration = MLModelConfiguration()
-            configuration.computeUnits = computeUnits
+            configuration.computeUnits = computeUnits.inCoreML
             func read(_ url: URL) throws -> MLModel { try MLModel(contentsOf: url, configuration: configuration) }
 
             switch file {

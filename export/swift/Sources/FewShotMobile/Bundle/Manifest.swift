@@ -60,6 +60,11 @@ struct Manifest: Decodable, Sendable {
         let settings: FinderPlan.Settings
     }
 
+    private enum CodingKeys: String, CodingKey {
+        case target, precision, model, requires, photo, graphs, head, finder, golden, files
+        case computeUnits = "compute_units"
+    }
+
     static let fileName = "manifest.json"
 
     let target: String
@@ -72,6 +77,8 @@ struct Manifest: Decodable, Sendable {
     let finder: FinderSpec?
     let golden: String
     let files: [String: File]
+    /// The choices of compute units that passed on the Mac that exported it.
+    let computeUnits: [String]?
 
     /// The first that `requires` names.
     var adapter: AdapterKind {
