@@ -16,7 +16,6 @@ from fsm_export.checks.accepting import accept
 from fsm_export.checks.parity import check_graphs
 from fsm_export.checks.units import UnitsCheck, Verdict, judge
 from fsm_export.checks.verify import not_checked
-from fsm_export.coreml import runners
 from fsm_export.coreml.predicting import core_ml
 from tests.runtime.bundles import edit_manifest
 
@@ -35,6 +34,7 @@ def bundle(tiny_bundle, tmp_path):
 def mac(monkeypatch, tiny_bundle):
     """Call it with the faults of the compute units."""
     monkeypatch.setattr(platform, "mac_ver", lambda: ("14.5", (), "arm64"))
+    monkeypatch.setattr("fsm_export.checks.verify.interpreters", lambda folder, manifest: {})
     monkeypatch.syspath_prepend(Path(__file__).parent / "fake_core_ml")
     return lambda **faults: monkeypatch.setenv("FAKE_CORE_ML", json.dumps({"bundle": str(tiny_bundle), **faults}))
 
@@ -45,7 +45,7 @@ def golden_of(bundle):
 
 def test_a_bundle_is_kept_with_the_units_whose_answers_are_right(bundle, mac):
     mac(ALL="crashes", CPU_AND_NE="rounds", CPU_AND_GPU="errs")
-    units, _ = accept(bundle, interpret=False)
+    units, _ = accept(bundle)
     assert read_manifest(bundle).compute_units == ("cpuAndNeuralEngine", "cpuOnly")
     crashed, _, wrong, _ = str(units).splitlines()
     assert crashed.startswith("Core ML, compute units: all: fails; it crashed (Terminated")
@@ -63,7 +63,7 @@ def test_a_bundle_that_no_unit_runs_is_refused_with_the_cause(bundle, mac):
     mac(ALL="overflows", CPU_AND_NE="reshapes", CPU_AND_GPU="crashes", CPU_ONLY="refuses")
     before = (bundle / "manifest.json").read_bytes()
     with pytest.raises(FsmError, match=r"not kept: it passes on none .* classifier.onnx: no such operation. Try --pre"):
-        accept(bundle, interpret=False)
+        accept(bundle)
     assert (bundle / "manifest.json").read_bytes() == before
 
 
@@ -81,23 +81,21 @@ def test_a_bundle_fails_where_a_unit_that_it_records_does():
     assert not UnitsCheck(verdicts, recorded=["all", "cpuOnly"]).passed
 
 
-def test_off_a_mac_nothing_is_recorded_and_torch_is_not_needed(bundle):
+def test_off_a_recent_mac_nothing_is_recorded_and_the_report_says_so(bundle, mac, monkeypatch):
+    assert not_checked("coreml") == []
+    monkeypatch.setattr(platform, "mac_ver", lambda: ("13.6", (), "arm64"))
     before = (bundle / "manifest.json").read_bytes()
+    accept(bundle)
+    assert (bundle / "manifest.json").read_bytes() == before
+    assert "macOS 14" in not_checked("coreml")[0]
+
+
+def test_accepting_needs_no_torch(onnx_bundle):
     program = (
-        "import pathlib, platform, sys; sys.modules['torch'] = None; platform.mac_ver = lambda: ('', (), '')\n"
+        "import pathlib, sys; sys.modules['torch'] = None\n"
         "from fsm_export.checks.accepting import accept; accept(pathlib.Path(sys.argv[1]))"
     )
-    subprocess.run([sys.executable, "-c", program, bundle], check=True)
-    assert (bundle / "manifest.json").read_bytes() == before
-
-
-def test_what_could_not_run_is_said(mac, monkeypatch):
-    monkeypatch.setattr(runners, "find_spec", lambda package: package)
-    assert not_checked("coreml") == not_checked("onnx") == []
-    monkeypatch.setattr(runners, "find_spec", lambda package: None)
-    assert [line.partition(":")[0] for line in not_checked("coreml")] == ["MIL interpreter", "Core ML itself"]
-    monkeypatch.setattr(platform, "mac_ver", lambda: ("13.6", (), "arm64"))
-    assert "macOS 14" in not_checked("coreml")[-1]
+    subprocess.run([sys.executable, "-c", program, onnx_bundle], check=True)
 
 
 def test_a_runtime_passes_over_units_that_it_does_not_know(onnx_bundle):

@@ -1,4 +1,4 @@
-"""The last step of an export: keeps a finished folder only if it passes. Only the interpreter needs torch."""
+"""The last step of an export: keeps a finished folder only if it passes. It needs no torch."""
 
 from pathlib import Path
 
@@ -9,7 +9,6 @@ from fewshot_mobile.runtime.bundle.opening import read_manifest
 from fewshot_mobile.support.errors import FsmError
 from fsm_export.checks.units import UnitsCheck
 from fsm_export.checks.verify import Result, verify_bundle
-from fsm_export.coreml.runners import has_interpreter
 
 _REMEDIES: dict[Precision, str] = {
     "float32": "",
@@ -18,14 +17,11 @@ _REMEDIES: dict[Precision, str] = {
 }
 
 
-def accept(folder: Path, *, interpret: bool = True) -> list[Result]:
-    """Gives the checks that the bundle passed, or raises `FsmError`. On a Mac, records the compute units that passed.
-
-    A Core ML bundle goes through the interpreter too, unless `interpret` is false or the interpreter is not installed.
-    """
+def accept(folder: Path) -> list[Result]:
+    """Gives the checks that it passed, or raises `FsmError`. On a Mac, records the compute units that passed."""
     precision = read_manifest(folder).precision
     try:
-        checks = verify_bundle(folder, interpret=interpret and has_interpreter())
+        checks = verify_bundle(folder)
         if failed := [check for check in checks if not check.passed]:
             raise FsmError(_complaint(failed[0]))
     except FsmError as error:

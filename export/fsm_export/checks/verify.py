@@ -1,4 +1,4 @@
-"""Checks a saved bundle against its manifest and its golden vectors. Only Core ML's interpreter needs torch."""
+"""Checks a saved bundle against its manifest and its golden vectors. It needs no torch."""
 
 from pathlib import Path
 from typing import Any, NoReturn
@@ -19,7 +19,7 @@ from fsm_export.checks.naming import check_naming_loop
 from fsm_export.checks.parity import Check, RunGraph, check_head
 from fsm_export.checks.trial import Agreement
 from fsm_export.checks.units import UnitsCheck, check_units
-from fsm_export.coreml.runners import FIRST_MACOS, has_core_ml, has_interpreter, interpreters, is_recent_mac
+from fsm_export.coreml.runners import FIRST_MACOS, has_core_ml, interpreters
 
 Result = Check | Agreement | UnitsCheck
 
@@ -36,16 +36,12 @@ class _Golden(dict[str, NDArray[Any]]):
         raise FsmError(f"{self._path} lacks {name}; {REMEDY}")
 
 
-def verify_bundle(folder: Path, *, interpret: bool = True) -> list[Result]:
-    """Every check that this machine can run. A bundle that cannot be run, or overflows, raises `FsmError`.
-
-    Without `interpret`, the graphs of a Core ML bundle run only in Core ML itself, and so only on a Mac.
-    """
+def verify_bundle(folder: Path) -> list[Result]:
+    """Every check that this machine can run. A bundle that cannot be run, or overflows, raises `FsmError`."""
     manifest = read_manifest(folder)
     golden = _Golden(folder / manifest.golden)
-    runners = _runners(folder, manifest, interpret)
     checks: list[Result] = []
-    for name, run in runners.items():
+    for name, run in _runners(folder, manifest).items():
         checks += check_runner(name, run, manifest, golden)
     if manifest.target == "coreml" and has_core_ml():
         checks.append(check_units(folder, manifest, golden))
@@ -53,28 +49,19 @@ def verify_bundle(folder: Path, *, interpret: bool = True) -> list[Result]:
         checks.append(check_head(manifest, golden))
     if manifest.finder:
         checks.append(check_loop(manifest, golden))
-    if JUDGE in manifest.graphs and runners:  # This loop runs the head's graphs.
+    if JUDGE in manifest.graphs:
         checks.append(check_naming_loop(run, manifest, golden))
     return checks
 
 
-def _runners(folder: Path, manifest: Manifest, interpret: bool) -> dict[str, RunGraph]:
+def _runners(folder: Path, manifest: Manifest) -> dict[str, RunGraph]:
     """Those that are held to the limits of the bundle's precision."""
     if manifest.target == "onnx":
         return {"ONNX Runtime": Bundle.open(folder).run}
-    core_ml_alone = has_core_ml() and not has_interpreter()
-    return interpreters(folder, manifest) if interpret and not core_ml_alone else {}
+    return interpreters(folder, manifest)
 
 
 def not_checked(target: Target) -> list[str]:
     """A line on each check that this machine cannot run."""
-    if target != "coreml":
-        return []
-    lines = []
-    if not has_interpreter():
-        lines.append("MIL interpreter: not run. Install fewshot-mobile[train] for that")
-    if not is_recent_mac():
-        lines.append(f"Core ML itself: not run. Run `fsm verify` on macOS {FIRST_MACOS} or later for that")
-    elif not has_core_ml():
-        lines.append("Core ML itself: not run. Install coremltools for that, and export again")
-    return lines
+    missing = target == "coreml" and not has_core_ml()
+    return [f"Core ML itself: not run. Run `fsm verify` on macOS {FIRST_MACOS} or later for that"] if missing else []

@@ -1,35 +1,23 @@
 """The ways in which this machine can run a Core ML bundle: the interpreter anywhere, and Core ML itself on a Mac."""
 
 import platform
-from importlib.util import find_spec
 from pathlib import Path
 
 from fewshot_mobile.runtime.bundle.manifest import Manifest
 from fewshot_mobile.runtime.bundle.manifest_checks import REMEDY
 from fewshot_mobile.support.errors import FsmError
 from fsm_export.checks.parity import RunGraph
-from fsm_export.coreml.tools import coremltools
+from fsm_export.coreml.mil_interpreter import Program
 
 FIRST_MACOS = 14  # The twin of iOS 17.
 
 
-def is_recent_mac() -> bool:
+def has_core_ml() -> bool:
     return int(platform.mac_ver()[0].partition(".")[0] or 0) >= FIRST_MACOS
 
 
-def has_core_ml() -> bool:
-    return is_recent_mac() and _is_installed("coremltools")
-
-
-def has_interpreter() -> bool:
-    return _is_installed("coremltools") and _is_installed("torch")
-
-
 def interpreters(folder: Path, manifest: Manifest) -> dict[str, RunGraph]:
-    """By their names in a report. Only this imports torch."""
-    coremltools()  # Its message is the useful one where torch is missing too.
-    from fsm_export.coreml.mil_interpreter import Program
-
+    """By their names in a report."""
     programs = {name: Program.load(folder / graph.path) for name, graph in manifest.graphs.items()}
     for name, graph in manifest.graphs.items():
         if (set(programs[name].inputs), set(programs[name].outputs)) != (set(graph.inputs), set(graph.outputs)):
@@ -40,10 +28,3 @@ def interpreters(folder: Path, manifest: Manifest) -> dict[str, RunGraph]:
     if manifest.precision != "float32":
         runners["MIL interpreter, simulated float16"] = lambda name, tensors: programs[name].run(tensors, half=True)
     return runners
-
-
-def _is_installed(package: str) -> bool:
-    try:
-        return find_spec(package) is not None
-    except ImportError:
-        return False
