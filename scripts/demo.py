@@ -2,9 +2,8 @@
 
 import sys
 
-from environment import install_node, install_python, run
+from environment import install_python, run
 
 if __name__ == "__main__":
-    install_node()
-    install_python("train")
+    install_python()  # `fsm demo` builds the app, and installs only what that takes.
     sys.exit(run("fsm", "demo", *sys.argv[1:]))

@@ -23,12 +23,13 @@ def run(program: str, *arguments: str) -> int:
         sys.exit(130)
 
 
-def install_python(extra: str) -> None:
+def install_python(extra: str = "") -> None:
     if sys.version_info < (3, 11):  # noqa: UP036  This runs before pip can say so.
         sys.exit(f"error: this needs Python 3.11 or later, not {sys.version.split()[0]}")
     if not (VENV / "pyvenv.cfg").exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    install = ("python", "-m", "pip", "install", "--disable-pip-version-check", "--editable", f".[{extra}]")
+    project = f".[{extra}]" if extra else "."
+    install = ("python", "-m", "pip", "install", "--disable-pip-version-check", "--editable", project)
     _once(VENV / f".installed-{extra}", "pyproject.toml", install)
 
 

@@ -73,14 +73,11 @@ def _export(
     fine_tuning: bool,
     calibration: Path | None,
 ) -> None:
-    from fewshot_mobile.models.store import load_model
-    from fsm_export.bundle import export_bundle
     from fsm_export.checks.verify import not_checked
-    from fsm_export.quantisation.calibration import read_photos
+    from fsm_export.exporting import export_model
 
-    photos, stored = read_photos(calibration) if calibration else [], load_model(model)
     with status_bar() as report:
-        checks = export_bundle(stored, target, precision, out, report, fine_tuning=fine_tuning, calibration=photos)
+        checks = export_model(model, target, precision, out, report, fine_tuning, calibration)
     for line in [*map(str, checks), *not_checked(target)]:
         console.say(line)
 

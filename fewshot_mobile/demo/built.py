@@ -41,7 +41,8 @@ def build_app(checkout: Path) -> Path:
     npm = _npm()
     print("Building the web app. This happens once.", file=sys.stderr, flush=True)
     if not _is_newer(checkout / "node_modules" / ".package-lock.json", [lock]):
-        _run(npm, ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], checkout)
+        # The workspaces alone: the tools for tests and linting belong to the root.
+        _run(npm, ["ci", "--workspaces", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], checkout)
     _run(npm, ["run", "build"], checkout)
     return built
 

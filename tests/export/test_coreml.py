@@ -32,6 +32,24 @@ def without_gradient(coreml_bundle):
     return coreml_bundle
 
 
+def test_a_graph_with_no_weights_has_no_empty_folder_for_git_to_drop(tmp_path):
+    coremltools_or_skip()
+    import torch
+
+    from fewshot_mobile.models.focus.bundle import DESCRIPTIONS
+    from fewshot_mobile.runtime.bundle.manifest import ModelSpec
+    from fsm_export.coreml.writer import write_coreml
+    from fsm_export.parts.graphs import Graph
+
+    class Square(torch.nn.Module):
+        def forward(self, maps):
+            return (maps * maps,)
+
+    graph = Graph("classifier", Square(), {"maps": torch.ones(2)}, {"local": torch.ones(2)}, DESCRIPTIONS)
+    write_coreml(graph, tmp_path, "float32", ModelSpec("one", "layer", "MIT"))
+    assert [path for path in tmp_path.rglob("*") if path.is_dir() and not any(path.iterdir())] == []
+
+
 def test_the_report_says_which_checks_ran(coreml_export):
     lines = coreml_export[1].splitlines()
     assert [line.partition(":")[0] for line in lines[:4]] == [

@@ -74,7 +74,7 @@ def test_an_input_of_zeros_gives_the_bias():
 
 
 def test_a_kernels_float16_errors_cancel_on_a_smooth_input():
-    from fsm_export.quantisation.rounding import to_half
+    from fewshot_mobile.runtime.templates.halving import to_half
 
     weights = RANDOM.normal(size=(40, 40, 3, 3)).astype(np.float32)
     plain, ours = (rounded.astype(np.float32) - weights for rounded in (weights.astype(np.float16), to_half(weights)))
@@ -87,9 +87,9 @@ def test_core_ml_stores_kernels_so_rounded(tmp_path):
 
     from fewshot_mobile.models.focus.bundle import DESCRIPTIONS
     from fewshot_mobile.runtime.bundle.manifest import ModelSpec
+    from fewshot_mobile.runtime.templates.halving import to_half
     from fsm_export.coreml.writer import write_coreml
     from fsm_export.parts.graphs import Graph
-    from fsm_export.quantisation.rounding import to_half
 
     class Layer(torch.nn.Conv2d):
         def forward(self, maps):

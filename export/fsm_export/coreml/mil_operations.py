@@ -58,7 +58,8 @@ def _layer_norm(x: Array, axes: Sequence[int], epsilon: Array, gamma: Any = 1, b
 
 def _batch_norm(x: Array, mean: Array, variance: Array, epsilon: Array, gamma: Any = 1, beta: Any = 0) -> Array:
     channels_last = np.moveaxis(x, 1, -1)
-    return np.moveaxis((channels_last - mean) / np.sqrt(variance + epsilon) * gamma + beta, -1, 1)
+    scaled: Array = (channels_last - mean) / np.sqrt(variance + epsilon) * gamma + beta
+    return np.moveaxis(scaled, -1, 1)
 
 
 def _slice_by_index(

@@ -100,7 +100,7 @@ def _padded(x: Array, pad_type: str, pad: Sequence[int], window: Pair, strides: 
 
 def _patches(x: Array, window: Pair, strides: Pair) -> Array:
     """[batch, channels, rows, columns, *window]."""
-    patches: Array = sliding_window_view(x, tuple(window), axis=(2, 3))  # type: ignore[call-overload]
+    patches: Array = sliding_window_view(x, tuple(window), axis=(2, 3))
     return patches[:, :, :: strides[0], :: strides[1]]
 
 

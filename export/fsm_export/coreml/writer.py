@@ -15,6 +15,8 @@ from fsm_export.parts.plain_operations import PlainOperations
 from fsm_export.quantisation.coreml_int8 import store_in_8_bits
 from fsm_export.quiet import converting
 
+_WEIGHTS = "Data/com.apple.CoreML/weights/weight.bin"
+
 
 def write_coreml(graph: Graph, folder: Path, precision: Precision, about: ModelSpec) -> str:
     """Gives the package's name. In `int8` the weights are stored so, and the arithmetic is float16."""
@@ -47,6 +49,9 @@ def write_coreml(graph: Graph, folder: Path, precision: Precision, about: ModelS
         name = f"{graph.name}.mlpackage"
         package.save(str(folder / name))
     (folder / name / "executorch_debug_handle_mapping.json").unlink(missing_ok=True)  # Core ML does not read it.
+    if not (weights := folder / name / _WEIGHTS).exists():
+        # A package names its weights' folder even if that is empty, and git and most copies drop an empty folder.
+        ct.libmilstoragepython._BlobStorageWriter(str(weights))
     for path in (folder / name).rglob("*.mlmodel"):  # It was made as a temporary file, which only its owner can read.
         path.chmod(folder.stat().st_mode & 0o666)
     return name

@@ -9,11 +9,11 @@ import onnx
 from onnx import helper, numpy_helper
 
 from fewshot_mobile.runtime.bundle.manifest import ModelSpec, Precision
+from fewshot_mobile.runtime.templates.halving import to_half
 from fsm_export.checks.parity import Tensors
 from fsm_export.onnx.converting import convert
 from fsm_export.parts.graphs import Graph
 from fsm_export.quantisation.onnx_int8 import quantise
-from fsm_export.quantisation.rounding import to_half
 
 SMALLEST_HALVED = 4096
 """Smaller tensors, such as biases, stay in float32: they weigh little, and their errors count most."""

@@ -5,14 +5,10 @@ weight is handed on to the weights that are still to be rounded.
 """
 
 from collections.abc import Callable
-from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-NEIGHBOUR_CORRELATION = 0.9
 TOP = 127
 _BATCH = 64
 
@@ -37,17 +33,6 @@ def round_with_feedback(weights: Tensor, moments: Tensor, nearest: Callable[[Ten
             columns[index + 1 : stop].addr_(shares[index, index + 1 : stop], errors[-1], alpha=-1)
         columns[stop:] -= shares[start:stop, stop:].T @ torch.stack(errors)
     return columns[order.argsort()].T
-
-
-def to_half(weights: NDArray[Any]) -> NDArray[np.float16]:
-    """Rounds to float16. The taps of a kernel [outputs, inputs, rows, columns] cancel one another's errors."""
-    if weights.ndim != 4:
-        return weights.astype(np.float16)
-    taps = torch.cartesian_prod(*(torch.arange(float(side)) for side in weights.shape[2:]))
-    moments = NEIGHBOUR_CORRELATION ** torch.cdist(taps, taps)
-    kernels = torch.tensor(weights).reshape(-1, len(taps))
-    rounded = round_with_feedback(kernels, moments, lambda column, _: column.half().float())
-    return rounded.reshape(weights.shape).numpy().astype(np.float16)
 
 
 def to_levels(weights: Tensor, moments: list[Tensor]) -> Tensor:

@@ -2,22 +2,20 @@
 
 import hashlib
 import json
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
 import timm
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import EntryNotFoundError, HFValidationError, LocalEntryNotFoundError
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, load_file, save_file
 from timm.layers.pos_embed import resample_abs_pos_embed
 from torch import Tensor, nn
 
 from fewshot_mobile.models.backbones.families import load_installed
 from fewshot_mobile.models.layers.pooling import Shape, as_shape
+from fewshot_mobile.runtime.bundle.hub_files import hub_file
 from fewshot_mobile.support.errors import FsmError
 
 RANDOM_PREFIX = "random:"
@@ -79,9 +77,11 @@ def fetch(name: str) -> Pretrained:
     if name.startswith(RANDOM_PREFIX):
         return random_weights(name.removeprefix(RANDOM_PREFIX))
     on_hub = not Path(name).is_dir()
-    config, weights = (_download(name, file) if on_hub else Path(name, file) for file in (CONFIG_FILE, WEIGHTS_FILE))
+    config, weights = (hub_file(name, file) if on_hub else Path(name, file) for file in (CONFIG_FILE, WEIGHTS_FILE))
     try:
-        return Pretrained(json.loads(config.read_bytes()), load_file(weights), on_hub)
+        # `load_file` keeps the file mapped, and Windows would then refuse to save a model over its own backbone.
+        tensors = load_file(weights) if on_hub else load(weights.read_bytes())
+        return Pretrained(json.loads(config.read_bytes()), tensors, on_hub)
     except (OSError, ValueError, SafetensorError) as error:
         raise FsmError(f"the backbone {name} needs a readable {CONFIG_FILE} and {WEIGHTS_FILE}: {error}") from error
 
@@ -128,22 +128,6 @@ def _create(architecture: str, arguments: dict[str, Any]) -> nn.Module:
     arguments = {name: value for name, value in arguments.items() if not name.startswith(unsafe)}
     network: nn.Module = timm.create_model(architecture, num_classes=0, **arguments)
     return network
-
-
-def _download(repository: str, file: str) -> Path:
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    try:
-        cached = try_to_load_from_cache(repository, file)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(repository, file))
-    except HFValidationError as error:
-        raise FsmError(f"the backbone {repository} is neither a folder nor a Hugging Face name") from error
-    except Exception as error:  # The hub's HTTP library, and so its errors, differ between versions.
-        if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
-            raise FsmError(f"the backbone {repository} has no {file}; choose one published as safetensors") from error
-        raise FsmError(
-            f"cannot download the backbone {repository} from the Hugging Face hub. Check the name and the "
-            "connection; it is needed once, and is cached from then on."
-        ) from error
 
 
 def _resize_position_grid(network: Any, shape: Shape) -> None:

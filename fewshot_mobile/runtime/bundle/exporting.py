@@ -1,4 +1,4 @@
-"""Exports a model in another process, so that this one never imports torch."""
+"""Makes a model's bundle from its template, or else in another process, so that this one never imports torch."""
 
 import json
 import logging
@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from fewshot_mobile.runtime.bundle.manifest import MANIFEST_NAME, Precision
+from fewshot_mobile.runtime.templates.filling import Template
 from fewshot_mobile.support.errors import FsmError
 
 log = logging.getLogger(__name__)
@@ -19,28 +20,32 @@ log = logging.getLogger(__name__)
 _CHILD = "fewshot_mobile.cli.child"
 
 
-def export_once(model: Path, bundle: Path, precision: Precision, fine_tuning: bool) -> None:
+def export_once(model: Path | Template, bundle: Path, precision: Precision, fine_tuning: bool) -> None:
     """Makes the folder `bundle`, whole or not at all, unless another process does so first."""
     bundle.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{bundle}.lock"):
         if (bundle / MANIFEST_NAME).is_file():
             return
-        log.info("Preparing the model %s. This happens once, and may download its backbone.", model.name)
+        name = (model.model if isinstance(model, Template) else model).name
+        log.info("Preparing the model %s. This happens once, and may download its backbone.", name)
         partial = Path(f"{bundle}.partial")
         for leftover in (partial, bundle):
             shutil.rmtree(leftover, ignore_errors=True)
-        options = ["--target", "onnx", "--precision", precision, "--out", str(partial)]
-        if fine_tuning:
-            options.append("--fine-tuning")
         try:
-            _run_export(model, options)
-        except FsmError:
+            if isinstance(model, Template):
+                model.fill(partial, fine_tuning)
+            else:
+                _run_export(model, partial, precision, fine_tuning)
+        except BaseException:
             shutil.rmtree(partial, ignore_errors=True)
             raise
         partial.rename(bundle)
 
 
-def _run_export(model: Path, options: list[str]) -> None:
+def _run_export(model: Path, out: Path, precision: Precision, fine_tuning: bool) -> None:
+    options = ["--target", "onnx", "--precision", precision, "--out", str(out)]
+    if fine_tuning:
+        options.append("--fine-tuning")
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "failure.json"
         done = subprocess.run(

@@ -1,12 +1,13 @@
 """Turns what a user calls a model into a bundle, exporting it once if need be."""
 
-import hashlib
 import os
 from pathlib import Path
 
 from fewshot_mobile._version import __version__
 from fewshot_mobile.runtime.bundle.manifest import MANIFEST_NAME, Precision
 from fewshot_mobile.runtime.bundle.shipped_models import CONFIG_NAME, DEFAULT_MODEL, WEIGHTS_NAME, shipped_models
+from fewshot_mobile.runtime.templates.filling import find_template
+from fewshot_mobile.runtime.templates.index import model_sha256
 from fewshot_mobile.support.errors import FsmError
 from fewshot_mobile.support.user_folders import cache_folder
 
@@ -34,13 +35,12 @@ def resolve_bundle(
     folder = find_model(model)
     if (folder / MANIFEST_NAME).is_file():
         return folder
-    digest = hashlib.sha256()
-    for name in (CONFIG_NAME, WEIGHTS_NAME):
-        digest.update(hashlib.sha256((folder / name).read_bytes()).digest())
+    template = find_template(folder, "onnx", precision)
+    digest = template.digest() if template else model_sha256(folder)
     form = f"{precision}-fine-tuning" if fine_tuning else precision
-    bundle = cache_folder() / "bundles" / f"{digest.hexdigest()[:16]}-{form}-{__version__}"
+    bundle = cache_folder() / "bundles" / f"{digest[:16]}-{form}-{__version__}"
     if not (bundle / MANIFEST_NAME).is_file():
         from fewshot_mobile.runtime.bundle.exporting import export_once  # Most runs need none of its imports.
 
-        export_once(folder, bundle, precision, fine_tuning)
+        export_once(template or folder, bundle, precision, fine_tuning)
     return bundle

@@ -1,0 +1,1 @@
+"""Turning the shipped models' bundles into templates, which hold no weights."""
