@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 import typer
 
 from fewshot_mobile.cli import console, pictures
-from fewshot_mobile.cli.options import AsJson, Device, Model
+from fewshot_mobile.cli.options import AsJson, Device
 from fewshot_mobile.cli.status import status_bar
 from fewshot_mobile.runtime.results import DEFAULT_STRICTNESS
 from fewshot_mobile.support.errors import FsmError
@@ -16,13 +17,18 @@ from fewshot_mobile.support.errors import FsmError
 if TYPE_CHECKING:
     from fewshot_mobile.data.imageset import ImageSet
     from fewshot_mobile.evaluation.figures import Figure
+    from fewshot_mobile.evaluation.results import Request, Run
     from fewshot_mobile.models.store import StoredModel
 
 app = typer.Typer()
 
 Protocol = Literal["fixed", "meta-dataset", "orbit", "clips", "transduction", "continual", "active", "views"]
 Split = Literal["train", "validation", "test", "all"]
+_TEACH_AND_ASK = ("fixed", "meta-dataset")
+"""The protocols that need nothing of a model but its answers."""
+_HEAD_ALONE = {"measures": "the head alone"}
 _TAKEN_BY = {
+    "--against": _TEACH_AND_ASK,
     "--ways": ("fixed", "clips", "transduction", "continual", "active"),
     "--shots": ("fixed", "clips", "transduction", "continual", "active", "views"),
     "--targets": ("fixed", "clips", "transduction", "continual", "active"),
@@ -37,9 +43,20 @@ def evaluate(
     data: Annotated[
         list[str], typer.Option(metavar="DIR", help="An image set, a scene set, or toys. Repeat it for more.")
     ],
-    model: Model = None,
+    model: Annotated[
+        str | None,
+        typer.Argument(
+            help="A shipped model's name, a model folder or an ONNX bundle.", show_default="the shipped default"
+        ),
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="OTHER", help="Compare with this model or bundle, on the same tasks.")
+    ] = None,
     protocol: Annotated[Protocol, typer.Option(help="How tasks are drawn and scored.")] = "fixed",
-    split: Annotated[Split, typer.Option(help="Which classes or scenes to use, where the set has splits.")] = "test",
+    split: Annotated[
+        Split | None,
+        typer.Option(help="Which classes or scenes to use, where the set has splits.", show_default="test"),
+    ] = None,
     episodes: Annotated[int | None, typer.Option(min=1, show_default="by protocol; 20 for fixed")] = None,
     ways: Annotated[list[int] | None, typer.Option(min=1, help="Repeat it to sweep.", show_default="up to 10")] = None,
     shots: Annotated[list[int] | None, typer.Option(min=1, help="Repeat it to sweep.", show_default="up to 5")] = None,
@@ -71,7 +88,10 @@ def evaluate(
     from fewshot_mobile.data.sets import open_set, sets_at
 
     console.set_up()
+    if against is not None and plot:
+        raise FsmError("--plot draws one model's results; leave it out, or leave out --against")
     given = {
+        "--against": against,
         "--ways": ways,
         "--shots": shots,
         "--targets": targets,
@@ -84,12 +104,18 @@ def evaluate(
 
         if others := [place for place in data if place not in scene_sets]:
             raise FsmError(f"{scene_sets[0]} is a scene set and {others[0]} is not; evaluate them one after the other")
-        for_image_sets = given | {"--shots": None, "--episodes": episodes, "--protocol": protocol != "fixed"}
+        for_image_sets = given | {
+            "--against": None,
+            "--shots": None,
+            "--episodes": episodes,
+            "--protocol": protocol != "fixed",
+        }
         _refuse([option for option, value in for_image_sets.items() if value], "a scene set")
         strictness = DEFAULT_STRICTNESS if strictness is None else strictness
         if not 0 <= strictness <= 1:
             raise FsmError(f"--strictness is {strictness}; give a number from 0 to 1")
-        evaluate_scenes(model, data, SceneRequest(split, shots or (), scenes, absent or (), strictness), as_json)
+        scene_request = SceneRequest(split or "test", shots or (), scenes, absent or (), strictness)
+        evaluate_scenes(model, against, data, scene_request, as_json)
         return
     for option, value in given.items():
         if value and protocol not in _TAKEN_BY[option]:
@@ -100,29 +126,94 @@ def evaluate(
     for_scene_sets = {"--scenes": scenes, "--absent": absent or None, "--strictness": strictness}
     _refuse([option for option, value in for_scene_sets.items() if value is not None], "an image set")
 
-    from fewshot_mobile.evaluation.protocols import OF_THE_HEAD_ALONE, PROTOCOLS
+    from fewshot_mobile.evaluation.contenders import runs_as_bundle
     from fewshot_mobile.evaluation.results import Request
+
+    request = Request(episodes, ways or (), shots or (), targets, seed, keep_film, bool(plot), head_alone)
+    if against is not None:
+        _compare(model, against, sets, split, protocol, request, device, as_json)
+        return
+    if runs_as_bundle(model):
+        runs = _runs_of_bundle(model, sets, split, protocol, request)
+    else:
+        runs = _runs_of_model(model, sets, split, protocol, request, device)
+    panels = {}
+    for name, run, caveat in runs:
+        with status_bar() as report:
+            result = run(report)
+        for facts, figures in result.lines:
+            console.say((_as_json if as_json else _as_text)(name, {**facts, **caveat}, figures))
+        if result.draw:
+            panels[name] = result.draw
+    if plot:
+        pictures.save_panels(panels, plot)
+
+
+class _SetRun(NamedTuple):
+    """All sets are checked before any is run."""
+
+    name: str
+    run: "Run"
+    caveat: Mapping[str, str]
+
+
+def _runs_of_model(
+    model: str | None, sets: Sequence["ImageSet"], split: Split | None, protocol: str, request: "Request", device: str
+) -> list[_SetRun]:
+    from fewshot_mobile.evaluation.protocols import OF_THE_HEAD_ALONE, PROTOCOLS
     from fewshot_mobile.models.devices import choose_device
     from fewshot_mobile.models.learners import does_more_than_its_head
     from fewshot_mobile.models.store import load_model
 
     stored = load_model(model)
     stored.model.to(choose_device(device))
-    sets = chosen_classes(stored, sets, split)
-    request = Request(episodes, ways or (), shots or (), targets, seed, keep_film, bool(plot), head_alone)
-    runs = [PROTOCOLS[protocol](stored.model, images, request) for images in sets]  # Checks all before any is run.
-    is_partial = does_more_than_its_head(stored.model) and (head_alone or protocol in OF_THE_HEAD_ALONE)
-    caveat = {"measures": "the head alone"} if is_partial else {}
-    panels = {}
-    for images, run in zip(sets, runs, strict=True):
-        with status_bar() as report:
-            result = run(report)
-        for facts, figures in result.lines:
-            console.say((_as_json if as_json else _as_text)(images.name, {**facts, **caveat}, figures))
-        if result.draw:
-            panels[images.name] = result.draw
-    if plot:
-        pictures.save_panels(panels, plot)
+    is_partial = does_more_than_its_head(stored.model) and (request.head_alone or protocol in OF_THE_HEAD_ALONE)
+    return [
+        _SetRun(images.name, PROTOCOLS[protocol](stored.model, images, request), _HEAD_ALONE if is_partial else {})
+        for images in chosen_classes(stored, sets, split)
+    ]
+
+
+def _runs_of_bundle(
+    model: str | None, sets: Sequence["ImageSet"], split: Split | None, protocol: str, request: "Request"
+) -> list[_SetRun]:
+    from fewshot_mobile.cli.evaluate_against import tasks_for
+    from fewshot_mobile.evaluation import history
+    from fewshot_mobile.evaluation.contenders import open_contenders
+    from fewshot_mobile.evaluation.tasks import scored
+
+    if protocol not in _TEACH_AND_ASK:
+        raise FsmError(
+            f"the {protocol} protocol needs PyTorch and a model's folder; a bundle takes fixed or meta-dataset"
+        )
+    (bundle,) = open_contenders([model], request, "cpu")
+    return [
+        _SetRun(
+            images.name, partial(scored, bundle.learner, tasks_for([bundle], images, protocol, request), request), {}
+        )
+        for images in history.chosen_classes([bundle.history], sets, split)
+    ]
+
+
+def _compare(
+    model: str | None,
+    against: str,
+    sets: Sequence["ImageSet"],
+    split: Split | None,
+    protocol: str,
+    request: "Request",
+    device: str,
+    as_json: bool,
+) -> None:
+    from fewshot_mobile.cli.evaluate_against import compare, tasks_for
+    from fewshot_mobile.evaluation import history
+    from fewshot_mobile.evaluation.contenders import open_contenders
+
+    ours, theirs = open_contenders([model, against], request, device)
+    chosen = history.chosen_classes([ours.history, theirs.history], sets, split)
+    drawn = [(images, tasks) for images in chosen for tasks in tasks_for([ours, theirs], images, protocol, request)]
+    for images, tasks in drawn:
+        compare(ours, theirs, images, tasks, _HEAD_ALONE if request.head_alone else {}, as_json)
 
 
 def _refuse(options: Sequence[str], kind: str) -> None:
@@ -130,32 +221,13 @@ def _refuse(options: Sequence[str], kind: str) -> None:
         raise FsmError(f"{kind} has no use for {options[0]}; leave it out")
 
 
-def chosen_classes(stored: "StoredModel", sets: Sequence["ImageSet"], split: Split) -> list["ImageSet"]:
+def chosen_classes(stored: "StoredModel", sets: Sequence["ImageSet"], split: Split | None) -> list["ImageSet"]:
     """That split of each set, as the model's recipe divided it."""
-    from fewshot_mobile.data.omniglot import as_published
-    from fewshot_mobile.data.sets import warn_if_seen
-    from fewshot_mobile.data.turntables import with_angles
+    from fewshot_mobile.evaluation import history
 
-    config = stored.record.model
-    training = stored.record.training
-    chosen = []
-    trained_on = {each["set"] for each in training.get("data", [])}
-    for whole in sets:
-        if config.needs_angles:
-            images = with_angles(whole)
-        else:
-            warn_if_seen(whole, config.pretrained_backbone)
-            images = as_published(whole, training.get("recipe", {}).get("omniglot", "plain"))
-        if images.name in trained_on and (split in ("train", "all") or not images.is_split):
-            console.warn(f"the model was trained on a set named {images.name}, so these classes may not be new to it")
-        images = images.only(split) if images.is_split and split != "all" else images
-        if images.classes:
-            chosen.append(images)
-        else:
-            console.warn(f"{images.name} has no {split} classes")
-    if not chosen:
-        raise FsmError("there are no classes to use; choose another --split")
-    return chosen
+    record = stored.record
+    own = history.History(record.name, record.model.pretrained_backbone, record.training, record.model.needs_angles)
+    return history.chosen_classes([own], sets, split)
 
 
 def _as_json(name: str, facts: Mapping[str, object], figures: Mapping[str, "Figure"]) -> str:

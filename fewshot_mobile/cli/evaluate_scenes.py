@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from fewshot_mobile.cli import console
+from fewshot_mobile.cli import console, differences
 from fewshot_mobile.cli.status import status_bar
 from fewshot_mobile.data.scene_sets import Scene, SceneSet, open_scene_set
 from fewshot_mobile.evaluation import scenes
 from fewshot_mobile.evaluation.rates import Rate
+from fewshot_mobile.runtime.bundle.opening import Bundle
+from fewshot_mobile.runtime.bundle.shipped_models import DEFAULT_MODEL
 from fewshot_mobile.runtime.photos.folders import list_photos
 from fewshot_mobile.support.errors import FsmError
 
@@ -28,17 +30,18 @@ class SceneRequest:
     strictness: float
 
 
-def evaluate_scenes(model: str | None, places: Sequence[str], request: SceneRequest, as_json: bool) -> None:
+def evaluate_scenes(
+    model: str | None, against: str | None, places: Sequence[str], request: SceneRequest, as_json: bool
+) -> None:
     sets = [_chosen_scenes(_opened(place), request) for place in places]
     empty = [Scene(path, {}) for folder in request.absent for path in _photos_in(folder)]
     bundle = scenes.bundle_that_finds(model)
+    other = None if against is None else scenes.bundle_that_finds(against)
     for whole in sets:
         elsewhere = empty + scenes.scenes_of_others(whole, sets, SCENES_OF_EACH_OTHER_SET)
         for shots in request.shots or [SHOTS]:
             scene_set = whole.sampled(shots, None)
-            with status_bar() as report, scenes.taught(bundle, scene_set.teach) as recognizer:
-                trials = scenes.run_trials(partial(recognizer.find, strictness=0), scene_set, elsewhere, report)
-            rates = scenes.rates_of(trials, request.strictness)
+            trials = _trials(bundle, scene_set, elsewhere)
             absent = sum(not trial.is_present for trial in trials)
             absent_in = "other photos" if elsewhere else "own scenes"
             facts = {
@@ -50,7 +53,13 @@ def evaluate_scenes(model: str | None, places: Sequence[str], request: SceneRequ
                 "absent_in": absent_in if absent else None,
                 "strictness": request.strictness,
             }
-            console.say((_as_json if as_json else _as_text)(scene_set.name, facts, rates))
+            if other is None:
+                rates = scenes.rates_of(trials, request.strictness)
+                console.say((_as_json if as_json else _as_text)(scene_set.name, facts, rates))
+            else:
+                figures = scenes.differences_of(trials, _trials(other, scene_set, elsewhere), request.strictness)
+                names = model or DEFAULT_MODEL, str(against)
+                differences.say(differences.Compared(*names, scene_set.name, facts, figures), as_json)
         if not absent:
             console.warn(f"{whole.name}: false alarms cannot be measured, since no object is ever absent; {_REMEDY}")
         elif not elsewhere:
@@ -58,6 +67,11 @@ def evaluate_scenes(model: str | None, places: Sequence[str], request: SceneRequ
                 f"{whole.name}: false alarms are counted where a scene has no box of an object, so one that is there "
                 f"but unlabelled counts against the model; {_REMEDY}"
             )
+
+
+def _trials(bundle: Bundle, scene_set: SceneSet, elsewhere: Sequence[Scene]) -> list[scenes.Trial]:
+    with status_bar() as report, scenes.taught(bundle, scene_set.teach) as recognizer:
+        return scenes.run_trials(partial(recognizer.find, strictness=0), scene_set, elsewhere, report)
 
 
 def _opened(place: str) -> SceneSet:

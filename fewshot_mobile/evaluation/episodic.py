@@ -2,23 +2,18 @@
 
 import random
 from collections.abc import Sequence
-from typing import Literal
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import numpy as np
+from numpy.typing import ArrayLike
 
+from fewshot_mobile.data.answers import Answerer, Asking, answer
 from fewshot_mobile.data.episodes import Episode, EpisodeShape, Sampler, check_sizes
+from fewshot_mobile.data.held_out import STRANGERS
 from fewshot_mobile.data.imageset import ImageSet
 from fewshot_mobile.evaluation.figures import Figure
-from fewshot_mobile.models.classifier import Verdicts
-from fewshot_mobile.models.learners import Learner
 from fewshot_mobile.runtime.results import DEFAULT_STRICTNESS, Report
 
-STRANGERS = 20
 CALIBRATION_BINS = 10
-Asking = Literal["together", "one by one", "by class"]
-"""How the targets are put to a model (thesis, 5.5.3). Only a transductive one can tell the difference."""
 
 
 def draw_episodes(
@@ -30,38 +25,25 @@ def draw_episodes(
     return [sampler.draw(random.Random(f"{seed} {number}"), strangers) for number in range(count)]
 
 
-def answer(learner: Learner, episode: Episode, asking: Asking = "together") -> Verdicts:
-    """For the targets, and then the strangers. They are asked shuffled, since a sampler's order is by label."""
-    photos = [*episode.targets, *episode.strangers]
-    order = random.Random(photos[0].key()).sample(range(len(photos)), len(photos))
-    batches = [order] if asking == "together" else [[place] for place in order]
-    if asking == "by class":
-        labels = [*episode.target_labels, *[-1] * len(episode.strangers)]
-        batches = [[place for place in order if labels[place] == label] for label in set(labels)]
-    adaptation = learner.adapt(episode.context, episode.context_labels)
-    parts = [learner.predict(adaptation, [photos[place] for place in batch]) for batch in batches]
-    back = torch.tensor([place for batch in batches for place in batch]).argsort()
-    return Verdicts(torch.cat([part.logits for part in parts])[back], torch.cat([part.match for part in parts])[back])
-
-
-def percentages(episode: Episode, best: Tensor, match: Tensor) -> dict[str, float]:
+def percentages(episode: Episode, best: ArrayLike, match: ArrayLike) -> dict[str, float]:
     """`accuracy`; `named`, which is right and announced too; and `false_alarms`, the strangers that get a name."""
     known = len(episode.targets)
-    right = best[:known] == torch.tensor(episode.target_labels)
-    announced = match >= DEFAULT_STRICTNESS
+    right = np.asarray(best)[:known] == episode.target_labels
+    announced = np.asarray(match) >= DEFAULT_STRICTNESS
     outcomes = {"accuracy": right, "named": right & announced[:known], "false_alarms": announced[known:]}
-    return {name: 100 * float(hits.float().mean()) for name, hits in outcomes.items() if len(hits)}
+    return {name: 100 * float(hits.mean()) for name, hits in outcomes.items() if len(hits)}
 
 
-def calibration_error(confidence: Tensor, right: Tensor) -> float:
+def calibration_error(confidence: ArrayLike, right: ArrayLike) -> float:
     """The expected gap between confidence and accuracy over equal bins, as a percentage."""
-    bins = (CALIBRATION_BINS * confidence).long().clamp_max(CALIBRATION_BINS - 1)
-    gaps = torch.zeros(CALIBRATION_BINS).index_add(0, bins, confidence - right.float())
-    return 100 * float(gaps.abs().sum()) / len(bins)
+    confidence = np.asarray(confidence)
+    bins = (CALIBRATION_BINS * confidence).astype(int).clip(max=CALIBRATION_BINS - 1)
+    gaps = np.bincount(bins, confidence - np.asarray(right))
+    return 100 * float(np.abs(gaps).sum()) / len(bins)
 
 
 def evaluate(
-    learner: Learner,
+    learner: Answerer,
     episodes: Sequence[Episode],
     report: Report = lambda line, share: None,
     asking: Asking = "together",
@@ -72,16 +54,17 @@ def evaluate(
     confidences = []
     hits = []
     for episode in episodes:
-        verdicts = answer(learner, episode, asking)
-        labels = torch.tensor(episode.target_labels)
-        confidence, best = verdicts.logits.softmax(1).max(1)
-        rows.append(percentages(episode, best, verdicts.match[range(len(best)), best]))
-        losses.append(float(functional.cross_entropy(verdicts.logits[: len(labels)], labels)))
-        confidences.append(confidence[: len(labels)])
-        hits.append(best[: len(labels)] == labels)
+        answers = answer(learner, episode, asking)
+        labels = np.array(episode.target_labels)
+        logits = answers.logits[: len(labels)].astype(float)
+        log_probabilities = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+        rows.append(percentages(episode, answers.best, answers.best_match))
+        losses.append(-float(log_probabilities[np.arange(len(labels)), labels].mean()))
+        confidences.append(np.exp(log_probabilities.max(1)))
+        hits.append(answers.best[: len(labels)] == labels)
         report("evaluating", len(rows) / len(episodes))
     names = dict.fromkeys(name for row in rows for name in row)
     return {name: Figure.of([row[name] for row in rows if name in row]) for name in names} | {
         "nll": Figure.of(losses, decimals=3),
-        "calibration_error": Figure(calibration_error(torch.cat(confidences), torch.cat(hits)), None),
+        "calibration_error": Figure(calibration_error(np.concatenate(confidences), np.concatenate(hits)), None),
     }

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy.special import stdtrit
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,17 @@ class Figure:
         if len(values) < 2:
             return Figure(values[0], None, decimals)
         error = statistics.stdev(values) / math.sqrt(len(values))
-        return Figure(statistics.fmean(values), float(stdtrit(len(values) - 1, 0.975)) * error, decimals)
+        return Figure(statistics.fmean(values), _students_t(len(values) - 1) * error, decimals)
 
     def __str__(self) -> str:
         return " ± ".join(f"{value:.{self.decimals}f}" for value in (self.mean, self.interval) if value is not None)
+
+
+def _students_t(freedom: int) -> float:
+    """The 97.5th percentile. SciPy has it, but a bundle is evaluated without SciPy.
+
+    With t = sqrt(freedom) tan(angle), the density of the angle goes as cos(angle) ** (freedom - 1).
+    """
+    edges = np.linspace(0, math.pi / 2, 100_001)
+    mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, edges[1:]))

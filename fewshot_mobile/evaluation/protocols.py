@@ -1,45 +1,27 @@
 """The protocols of `fsm evaluate`. Each checks a set at once, and gives the function that then scores a model on it."""
 
 from collections.abc import Callable
-from itertools import product
 from typing import get_args
 
+from fewshot_mobile.data.answers import Asking
 from fewshot_mobile.data.clips import clipped
-from fewshot_mobile.data.episodes import META_DATASET, Episode, EpisodeShape
+from fewshot_mobile.data.held_out import STRANGERS, WAYS
 from fewshot_mobile.data.imageset import ImageSet
 from fewshot_mobile.data.layouts.public_folders import ORBIT
 from fewshot_mobile.evaluation import orbit, studies
-from fewshot_mobile.evaluation.episodic import STRANGERS, Asking, draw_episodes, evaluate
+from fewshot_mobile.evaluation.episodic import evaluate
 from fewshot_mobile.evaluation.figures import Figure
-from fewshot_mobile.evaluation.results import Request, Result, Run, as_users_meet_it, curves, learner_for
+from fewshot_mobile.evaluation.learners import as_users_meet_it, learner_for
+from fewshot_mobile.evaluation.results import Request, Result, Run
+from fewshot_mobile.evaluation.tasks import fixed_tasks, meta_dataset_tasks, scored
 from fewshot_mobile.models.base import Model
 from fewshot_mobile.models.classifier import Traits, as_classifier
 from fewshot_mobile.runtime.results import Report
 from fewshot_mobile.support.errors import FsmError
 
-WAYS = 10
-SHOTS = 5
-TARGETS = 5
-EPISODES = 20
-META_DATASET_EPISODES = 600
 CLIP_FRAMES = 6
 CLIP_SPOILED = 0.7
 _NO_CLIPS = 'the clips protocol needs a model whose kind is "composed", such as one from the recipe v-cnaps'
-
-
-def _episodes(
-    traits: Traits, images: ImageSet, request: Request, strangers: int
-) -> dict[tuple[int, int], list[Episode]]:
-    """By ways and shots."""
-    most = traits.most_classes or WAYS
-    ways = request.ways or [max(min(most, len(images.classes)), 2)]
-    shots = request.shots or [max(min(SHOTS, max(each.size for each in images.classes) - 1), 1)]
-    count = request.episodes or EPISODES
-    drawn = {}
-    for way, shot in product(sorted(ways), sorted(shots)):
-        shape = EpisodeShape((way, way), (shot, shot), request.targets or TARGETS)
-        drawn[way, shot] = draw_episodes(images, shape, count, request.seed, bool(request.shots), strangers)
-    return drawn
 
 
 def _strangers(traits: Traits) -> int:
@@ -49,20 +31,8 @@ def _strangers(traits: Traits) -> int:
 def _fixed(model: Model, images: ImageSet, request: Request) -> Run:
     head = learner_for(model)
     traits = head.model.traits
-    drawn = _episodes(traits, images, request, _strangers(traits))
-
-    def run(report: Report) -> Result:
-        learner = as_users_meet_it(head, request)
-        scored = {size: evaluate(learner, episodes, report) for size, episodes in drawn.items()}
-        series: dict[str, dict[int, Figure]] = {}
-        by_ways = len(request.ways) >= max(len(request.shots), 2)
-        for (ways, shots), figures in scored.items():
-            name, place = (f"shots: {shots}", ways) if by_ways else (f"ways: {ways}", shots)
-            series.setdefault(name, {})[place] = figures["accuracy"]
-        lines = [({"ways": size[0], "shots": size[1], "episodes": len(drawn[size])}, scored[size]) for size in drawn]
-        return Result(lines, curves("ways" if by_ways else "shots", series))
-
-    return run
+    drawn = fixed_tasks(images, request, traits.most_classes or WAYS, _strangers(traits))
+    return lambda report: scored(as_users_meet_it(head, request), drawn, request, report)
 
 
 def _clips(model: Model, images: ImageSet, request: Request) -> Run:
@@ -73,14 +43,11 @@ def _clips(model: Model, images: ImageSet, request: Request) -> Run:
 
 def _transduction(model: Model, images: ImageSet, request: Request) -> Run:
     learner = learner_for(model)
-    drawn = _episodes(learner.model.traits, images, request, strangers=0)
+    drawn = fixed_tasks(images, request, learner.model.traits.most_classes or WAYS, strangers=0)
     return lambda report: Result(
         [
-            (
-                {"asked": asking, "ways": ways, "shots": shots, "episodes": len(each)},
-                evaluate(learner, each, report, asking),
-            )
-            for (ways, shots), each in drawn.items()
+            ({"asked": asking, **tasks.facts}, evaluate(learner, tasks.episodes, report, asking))
+            for tasks in drawn
             for asking in get_args(Asking)
         ]
     )
@@ -88,9 +55,8 @@ def _transduction(model: Model, images: ImageSet, request: Request) -> Run:
 
 def _meta_dataset(model: Model, images: ImageSet, request: Request) -> Run:
     head = learner_for(model)
-    count = request.episodes or META_DATASET_EPISODES
-    episodes = draw_episodes(images, META_DATASET, count, request.seed, strangers=_strangers(head.model.traits))
-    return lambda report: Result([({"episodes": count}, evaluate(as_users_meet_it(head, request), episodes, report))])
+    drawn = meta_dataset_tasks(images, request, _strangers(head.model.traits))
+    return lambda report: scored(as_users_meet_it(head, request), drawn, request, report)
 
 
 def _orbit(model: Model, images: ImageSet, request: Request) -> Run:

@@ -5,10 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewshot_mobile.evaluation.figures import Figure
-from fewshot_mobile.models.base import Model
-from fewshot_mobile.models.classifier import as_classifier
-from fewshot_mobile.models.in_memory import InMemoryBundle
-from fewshot_mobile.models.learners import Learner, PhotoLearner, RuntimeLearner, does_more_than_its_head
 from fewshot_mobile.runtime.results import Report
 
 
@@ -35,19 +31,6 @@ class Result:
 
 
 Run = Callable[[Report], Result]
-
-
-def learner_for(model: Model) -> PhotoLearner:
-    """The model's own forward pass, which ends at its head."""
-    refusal = "this model generates views and does not classify; evaluate it with --protocol views"
-    return PhotoLearner(as_classifier(model, refusal))
-
-
-def as_users_meet_it(head: PhotoLearner, request: Request) -> Learner:
-    """`head` itself, if that is all that the runtime runs or all that was asked for."""
-    if request.head_alone or not does_more_than_its_head(head.model):
-        return head
-    return RuntimeLearner(InMemoryBundle(head.model))
 
 
 def curves(across: str, series: Mapping[str, Mapping[int, Figure]], up: str = "accuracy, %") -> Callable[[Any], None]:

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from fewshot_mobile.data.scene_sets import Box, Scene, SceneSet, evenly_spaced
+from fewshot_mobile.evaluation.comparison import Difference
 from fewshot_mobile.evaluation.rates import Rate, rate_of
 from fewshot_mobile.runtime.bundle.model_lookup import resolve_bundle
 from fewshot_mobile.runtime.bundle.opening import Bundle
@@ -100,15 +101,37 @@ def trials_in(scene: Scene, names: Collection[str], candidates: Iterable[Found])
 
 
 def rates_of(trials: Sequence[Trial], strictness: float) -> dict[str, Rate | None]:
-    """The first four are shares of the trials in which the object is present, and the last of the others."""
+    return {name: rate_of(outcomes) for name, outcomes in _outcomes(trials, strictness).items()}
+
+
+def differences_of(ours: Sequence[Trial], theirs: Sequence[Trial], strictness: float) -> dict[str, Difference]:
+    """Between two models' results on the same trials. The interval is over photos, whose trials go together."""
+    their_outcomes = _outcomes(theirs, strictness)
+    differences = {}
+    for name, outcomes in _outcomes(ours, strictness).items():
+        by_photo: dict[str, list[int]] = {}
+        for (photo, we), (_, they) in zip(outcomes, their_outcomes[name], strict=True):
+            by_photo.setdefault(photo, []).append(100 * (we - they))
+        if by_photo:
+            percent = 100 * sum(counts for _, counts in outcomes) / len(outcomes)
+            change = sum(map(sum, by_photo.values())) / len(outcomes)
+            # A photo weighs by its number of trials, so each stands for its pull on the mean.
+            scale = len(by_photo) / len(outcomes)
+            changes = [change + scale * (sum(own) - change * len(own)) for own in by_photo.values()]
+            differences[name] = Difference.of(name, percent, percent - change, changes)
+    return differences
+
+
+def _outcomes(trials: Sequence[Trial], strictness: float) -> dict[str, list[tuple[str, bool]]]:
+    """The first four are of the trials in which the object is present, and the last of the others."""
     present = [trial for trial in trials if trial.is_present]
     absent = [trial for trial in trials if not trial.is_present]
     return {
-        "pointed": rate_of((each.photo, each.is_pointed) for each in present),
-        "found": rate_of((each.photo, each.is_found(strictness)) for each in present),
-        "boxed": rate_of((each.photo, each.is_found(strictness) and each.overlap >= BOXED_FROM) for each in present),
-        "misled": rate_of((each.photo, each.is_announced(strictness) and not each.is_pointed) for each in present),
-        "false_alarms": rate_of((each.photo, each.is_announced(strictness)) for each in absent),
+        "pointed": [(each.photo, each.is_pointed) for each in present],
+        "found": [(each.photo, each.is_found(strictness)) for each in present],
+        "boxed": [(each.photo, each.is_found(strictness) and each.overlap >= BOXED_FROM) for each in present],
+        "misled": [(each.photo, each.is_announced(strictness) and not each.is_pointed) for each in present],
+        "false_alarms": [(each.photo, each.is_announced(strictness)) for each in absent],
     }
 
 

@@ -9,7 +9,8 @@ from fewshot_mobile.data.episodes import EpisodeShape, check_sizes
 from fewshot_mobile.data.imageset import ImageClass, ImageSet
 from fewshot_mobile.evaluation import active, continual, views
 from fewshot_mobile.evaluation.figures import Figure
-from fewshot_mobile.evaluation.results import Request, Result, Run, curves, learner_for
+from fewshot_mobile.evaluation.learners import learner_for
+from fewshot_mobile.evaluation.results import Request, Result, Run, curves
 from fewshot_mobile.models.base import Model
 from fewshot_mobile.models.learners import Learner
 from fewshot_mobile.models.research.views import as_view_generator

@@ -1,26 +1,18 @@
 """A classifier as training and evaluation meet it: with a set's photos, and never with a target's label."""
 
-import random
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, Protocol
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from fewshot_mobile.data.bundle_learner import BundleLearner
 from fewshot_mobile.data.imageset import Photo
 from fewshot_mobile.models.base import Model
 from fewshot_mobile.models.classifier import AnyClassifier, Verdicts
 from fewshot_mobile.models.finder.model import FinderModel
 from fewshot_mobile.models.in_memory import InMemoryBundle
-from fewshot_mobile.runtime.learning import learner as runtime
 from fewshot_mobile.runtime.learning.adaptation import Adaptation
-from fewshot_mobile.runtime.learning.teaching_set import TeachingPhoto, TeachingSet
-from fewshot_mobile.runtime.photos.copies import SHORT_SIDE
-from fewshot_mobile.support.prefetch import prefetched
-
-_LEAST_PROBABILITY = 1e-30
 
 
 class Learner(Protocol):
@@ -71,28 +63,17 @@ class FixedFilmLearner:
 
 
 class RuntimeLearner:
-    """Teaches and names with the runtime's own code, so that it gives what users get."""
+    """A `BundleLearner` whose answers are tensors, as those of the other learners are."""
 
     def __init__(self, bundle: InMemoryBundle) -> None:
-        self._learner = runtime.Learner(bundle)
+        self._learner = BundleLearner(bundle)
 
     def adapt(self, photos: Sequence[Photo], labels: Sequence[int]) -> Adaptation:
-        taught = [
-            TeachingPhoto(photo.key(), label, partial(photo.open, SHORT_SIDE))
-            for photo, label in zip(photos, labels, strict=True)
-        ]
-        # As a profile's hashes do, since the finder takes only an object's first photos.
-        random.Random(0).shuffle(taught)
-        taught.sort(key=lambda photo: photo.label)
-        described = self._learner.describe(TeachingSet(tuple(map(str, range(max(labels) + 1))), tuple(taught)))
-        return self._learner.adapt(described) if self._learner.namer else self._learner.fit(described)
+        return self._learner.adapt(photos, labels)
 
     def predict(self, adaptation: Adaptation, photos: Sequence[Photo]) -> Verdicts:
-        images = prefetched(lambda photo: photo.open(SHORT_SIDE), photos)
-        answers = [self._learner.name(adaptation, [image]) for image in images]
-        probabilities = torch.from_numpy(np.stack([answer.probabilities for answer in answers])).float()
-        match = torch.from_numpy(np.stack([answer.match for answer in answers])).float()
-        return Verdicts(probabilities.clamp_min(_LEAST_PROBABILITY).log(), match)
+        answers = self._learner.predict(adaptation, photos)
+        return Verdicts(torch.from_numpy(answers.logits), torch.from_numpy(answers.match))
 
 
 def does_more_than_its_head(model: Model) -> bool:

@@ -167,3 +167,26 @@ def test_the_shipped_defaults_bundle_is_scored_on_real_scenes_without_torch(shar
     assert line["boxed"] <= line["found"] <= line["pointed"]
     assert line["pointed"] >= 50  # far above chance, and far below any trained finder
     assert line["found"] > 0
+
+
+def test_two_finders_are_compared_on_the_same_trials(evaluate, desk, monkeypatch):
+    def taught(match, photos):
+        found = [Found("keys", match, Box(50, 20, 90, 50))]
+        return contextlib.nullcontext(SimpleNamespace(find=lambda path, strictness: found))
+
+    monkeypatch.setattr(scenes, "bundle_that_finds", {"bold": 0.6, "shy": 0.4}.get)
+    monkeypatch.setattr(scenes, "taught", taught)
+    (line,), _ = evaluate(desk, "bold", "--against", "shy")
+    assert (line["found"], line["found_against"], line["found_difference"]) == (33.33, 0, 33.33)
+    assert (line["pointed_difference"], line["pointed_difference_interval"]) == (0, 0)
+    assert (line["against"], line["verdict"]) == ("shy", "no better")
+
+
+def test_a_difference_in_finding_weighs_each_photo_by_its_trials():
+    def trials(hits):
+        photos = ["a", "a", "a", "b", "c", "d"]
+        return [scenes.Trial(photo, "keys", True, 0.9, bool(hit)) for photo, hit in zip(photos, hits, strict=True)]
+
+    found = scenes.differences_of(trials([1, 1, 1, 1, 0, 0]), trials([0, 0, 0, 1, 0, 0]), 0.5)["found"]
+    assert (found.ours, found.theirs, found.change.mean) == pytest.approx((400 / 6, 100 / 6, 50))
+    assert found.verdict == "no better"  # All three gains are in one photo.

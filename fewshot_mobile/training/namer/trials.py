@@ -3,26 +3,21 @@
 import hashlib
 import math
 import random
-from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
 from fewshot_mobile.data.episodes import Episode
 from fewshot_mobile.data.imageset import Photo
-from fewshot_mobile.models.in_memory import InMemoryBundle
 from fewshot_mobile.models.namer.model import NamerModel
-from fewshot_mobile.runtime.bundle.opening import Tensors
+from fewshot_mobile.models.remembering import Memory, RememberingBundle
 from fewshot_mobile.runtime.finding.boxes import middle
-from fewshot_mobile.runtime.finding.graphs import CELLS
 from fewshot_mobile.runtime.learning.learner import Learner
 from fewshot_mobile.runtime.learning.teaching_set import TeachingPhoto, TeachingSet
 from fewshot_mobile.runtime.naming.namer import Look
@@ -74,7 +69,7 @@ class Trials:
         disk: DiskCache,
         in_bfloat16: bool = False,
     ) -> None:
-        self._bundle = RememberingBundle(model, in_bfloat16)
+        self._bundle = RememberingBundle(model, in_bfloat16, Memory(_CALLS_KEPT))
         self._backdrops = backdrops
         self._rooms = rooms
         self._disk = disk
@@ -129,22 +124,3 @@ def _truth(question: Question, look: Look, labels: list[int]) -> int:
 
 def _log_uniform(low: float, high: float, rng: random.Random) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
-
-
-class RememberingBundle(InMemoryBundle):
-    """Episodes share photos, and the profiles of a trial share most crops."""
-
-    def __init__(self, model: NamerModel, in_bfloat16: bool = False) -> None:
-        super().__init__(model, trunk_in_bfloat16=in_bfloat16)
-        self._calls: OrderedDict[tuple[str, bytes], Tensors] = OrderedDict()
-
-    def run(self, graph_name: str, tensors: Mapping[str, NDArray[Any]]) -> Tensors:
-        if graph_name not in ("trunk", CELLS):
-            return super().run(graph_name, tensors)
-        key = graph_name, hashlib.sha256(tensors["photo" if graph_name == "trunk" else "maps"].tobytes()).digest()
-        if key not in self._calls:
-            self._calls[key] = super().run(graph_name, tensors)
-        self._calls.move_to_end(key)
-        if len(self._calls) > _CALLS_KEPT:
-            self._calls.popitem(last=False)
-        return self._calls[key]
