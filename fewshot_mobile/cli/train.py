@@ -9,11 +9,14 @@ import typer
 from fewshot_mobile.cli import console
 from fewshot_mobile.cli.options import AsJson, Device
 from fewshot_mobile.cli.status import status_bar
+from fewshot_mobile.runtime.bundle.shipped_models import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from fewshot_mobile.training.recipe import Recipe
 
 app = typer.Typer()
+
+AFRESH = "none"
 
 
 @app.command()
@@ -29,7 +32,13 @@ def train(
     seed: Annotated[int | None, typer.Option(min=0, help="The same seed and episodes give the same model.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint in --out.")] = False,
     start: Annotated[
-        str | None, typer.Option("--from", metavar="MODEL", help="Start from this model's weights.")
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="MODEL",
+            help="Start from this model's weights, or with `none` afresh.",
+            show_default="with --data and the default recipe, the shipped default",
+        ),
     ] = None,
     backbone: Annotated[str | None, typer.Option(help="A Hugging Face name or a local folder.")] = None,
     ways: Annotated[int | None, typer.Option(min=2, help="Classes in every episode, in place of a range.")] = None,
@@ -40,12 +49,13 @@ def train(
     ] = None,
     device: Device = "auto",
 ) -> None:
-    """Meta-train a model on folders of images."""
+    """Meta-train a model on folders of images, and compare it with the model that it started from."""
     from fewshot_mobile.training.recipe import DEFAULT_RECIPE, overridden, parse_setting, read_recipe
 
     console.set_up()
     chosen = read_recipe(recipe or DEFAULT_RECIPE)
 
+    from fewshot_mobile.cli.train_report import say_outcome
     from fewshot_mobile.data.sets import sets_at
     from fewshot_mobile.models.devices import choose_device
     from fewshot_mobile.training import checkpoint, runs
@@ -55,7 +65,7 @@ def train(
     if episodes is not None or minutes is not None:  # Either one replaces the recipe's whole budget.
         changes.append({"training": {"episodes": episodes, "minutes": minutes}})
     if start is not None:
-        changes.append({"start": start})
+        changes.append({"start": None if start == AFRESH else start})
     if seed is not None:
         changes.append({"training": {"seed": seed}})
     changes += [{"episode": {name: [count, count]}} for name, count in (("ways", ways), ("shots", shots)) if count]
@@ -68,24 +78,35 @@ def train(
         if backbone:  # A depth that was chosen for the recipe's backbone would not suit another.
             depth = {"trunk_blocks": None} if hasattr(chosen.model, "trunk_blocks") else {}
             changes.insert(0, {"model": {"backbone": backbone, **depth}})
-        elif start and recipe is None and not earlier:  # Nor need the default recipe's depth be the start model's.
+        elif (
+            start not in (None, AFRESH) and recipe is None and not earlier
+        ):  # Nor need the default recipe's depth be the start model's.
             changes.insert(0, {"model": {"trunk_blocks": None}})
         if data:
             changes.insert(0, _on_own_sets([each for place in data for each in sets_at(place)], chosen))
         chosen = overridden(chosen, *changes)
+        if data and start is None and chosen.start is None and recipe in (None, DEFAULT_RECIPE):
+            chosen = _with_usual_start(chosen, earlier.recipe if earlier else None)
         sets = sets or Path(earlier.sets_folder if earlier and not data else "")
         try:
-            position = runs.train(chosen, out, workers, sets_folder=sets, resume=resume, report=report)
+            outcome = runs.train(chosen, out, workers, sets_folder=sets, resume=resume, report=report)
         except KeyboardInterrupt:
             if (out / checkpoint.CHECKPOINT_NAME).exists():
                 console.remark(f"Stopped. Go on with: fsm train --out {out} --resume")
             raise typer.Exit(130) from None
-    if workers.leads and position.best:
-        best = position.best
-        result = f"loss {best.loss:.3g}" if best.accuracy is None else f"{100 * best.accuracy:.1f}%"
-        console.say(
-            f"Saved {out}: {result} on validation after {position.best_episodes} of {position.episodes} episodes."
-        )
+    if workers.leads:
+        say_outcome(outcome, out)
+
+
+def _with_usual_start(recipe: "Recipe", resumed: "Recipe | None") -> "Recipe":
+    """The shipped default, unless options have asked for a model with other parts."""
+    from fewshot_mobile.training.recipe import DEFAULT_RECIPE, overridden, read_recipe
+
+    if resumed:
+        return overridden(recipe, {"start": resumed.start})
+    if recipe.model != read_recipe(DEFAULT_RECIPE).model:
+        return recipe
+    return overridden(recipe, {"start": DEFAULT_MODEL, "model": {"trunk_blocks": None}})
 
 
 def _on_own_sets(sets: list[str], recipe: "Recipe") -> dict[str, Any]:

@@ -1,10 +1,14 @@
 """The one training loop: draw episodes, step, validate, keep the best model, and checkpoint."""
 
 import logging
+import math
 import random
+import statistics
 import time
+from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import torch
@@ -14,24 +18,29 @@ from fewshot_mobile.support.errors import FsmError
 from fewshot_mobile.training.checkpoint import Run
 from fewshot_mobile.training.metrics import MetricsLog
 from fewshot_mobile.training.optimiser import set_learning_rate
+from fewshot_mobile.training.rematch import Comparison, Rematch
 from fewshot_mobile.training.starting import shareable
 from fewshot_mobile.training.trainer import Trainer
 from fewshot_mobile.training.workers import Workers
 
 log = logging.getLogger(__name__)
 
-DEFAULT_EPISODES = 500
 CHECKPOINT_SECONDS = 20.0
 CHECKPOINT_SHARE = 0.02
 """Checkpoints come so often, unless writing them would then take more than that share of the run."""
 GRADIENT_NORM = 2.0
 VALIDATION_SHARE = 0.15
 """Of a run's minutes, at most."""
+STEPS_TIMED = 20
+"""The pace is that of so many of the latest steps, since the first fill the caches."""
 
 
 class Loop:
-    def __init__(self, run: Run, trainer: Trainer, folder: Path, workers: Workers) -> None:
+    def __init__(self, run: Run, trainer: Trainer, folder: Path, workers: Workers, rematch: Rematch | None) -> None:
         self._run = run
+        self._rematch = rematch
+        self._rematch_seconds = 0.0
+        self._episode_seconds: deque[float] = deque(maxlen=STEPS_TIMED)
         self._trainer = trainer
         self._folder = folder
         self._workers = workers
@@ -44,16 +53,20 @@ class Loop:
         for parameter, gradient in zip(self._parameters, self._gradients, strict=True):
             parameter.grad = gradient
 
-    def train(self, report: Report) -> None:
+    def train(self, report: Report, has_new_budget: bool) -> None:
+        """Leaves the best model in the folder."""
         position = self._run.position
         loss = None
         if self._metrics:
-            self._fit_validation()
+            report("validating", 0)
+            self._fit_validation(has_new_budget)
+            self._rematch_seconds = self._rematch.expected_seconds() if self._rematch else 0
         while True:
             # The leader's clock decides, so that all processes take the same steps.
             progress = self._workers.from_leader(self._progress())
             if self._metrics:
                 if progress >= min(position.validations / self._settings.validations, 1):
+                    report("validating", self._share_done())
                     self._validate(self._metrics, progress)
                 if progress >= 1 or self._seconds() >= self._next_checkpoint:
                     self._checkpoint(self._metrics)
@@ -61,51 +74,91 @@ class Loop:
                 break
             step_loss = self._step(progress)
             loss = step_loss if loss is None else loss + (step_loss - loss) / min(position.episodes, 30)
-            report(f"episode {position.episodes}, loss {loss:.3g}", progress)
+            report(f"episode {position.episodes}, loss {loss:.3g}", self._share_done())
         if self._metrics:
             self._metrics.close()
-            report("finishing", 1)
-            self._run.model.load_trained_state(self._run.best_state)
-            self._trainer.finish()
-            self._save_model()
+            report("finishing", self._share_done())
+            self._finish(report)
+
+    def compare(self, report: Report) -> list[Comparison] | None:
+        """The saved model's answers and its start's. None if it is its start, unchanged."""
+        assert self._rematch is not None
+        result = self._trainer.result
+        return None if self._rematch.is_start(result) else self._rematch.compare(result, self._closing(report))
 
     def _seconds(self) -> float:
         return time.monotonic() - self._began
 
-    def _episodes(self) -> int | None:
-        return self._settings.episodes or (None if self._settings.minutes else DEFAULT_EPISODES)
-
     def _progress(self) -> float:
+        """Through the episodes. With `minutes`, they end in time for all that follows them."""
         position = self._run.position
         shares = []
-        if episodes := self._episodes():
+        if episodes := self._settings.most_episodes:
             shares.append(position.episodes / episodes)
         if self._settings.minutes and position.episodes:
-            finishing = self._trainer.finishing_cost * position.validation_seconds
-            shares.append((self._seconds() + finishing) / (60 * self._settings.minutes))
+            finishing = self._trainer.finishing_cost * position.validation_seconds + self._rematch_seconds
+            for_episodes = 60 * self._settings.minutes - finishing
+            shares.append(self._seconds() / for_episodes if for_episodes > 0 else 1)
         return max(shares, default=0)
 
-    def _fit_validation(self) -> None:
-        """The number of episodes is chosen once, so that all of a run's validations compare."""
+    def _share_done(self) -> float:
+        """Of the whole run's time, which includes validating, finishing and comparing. It is 0 until it is known."""
         position = self._run.position
+        settings = self._settings
+        if not self._episode_seconds:
+            return 0
+        validations = max(settings.validations + 1 - position.validations, 0) + self._trainer.finishing_cost - 1
+        closing = validations * position.validation_seconds + self._rematch_seconds
+        estimates = []
+        if episodes := settings.most_episodes:
+            estimates.append(closing + (episodes - position.episodes) * statistics.fmean(self._episode_seconds))
+        if settings.minutes:
+            estimates.append(max(60 * settings.minutes - self._seconds(), self._rematch_seconds))
+        return self._seconds() / (self._seconds() + min(estimates))
+
+    def _closing(self, report: Report) -> Report:
+        """Turns a share of the rematch into a share of the whole run."""
+
+        def closing(line: str, share: float) -> None:
+            report(line, self._seconds() / (self._seconds() + (1 - share) * self._rematch_seconds))
+
+        return closing
+
+    def _fit_validation(self, has_new_budget: bool) -> None:
+        """Its size is chosen once for a budget, so that all of a run's validations compare."""
+        position = self._run.position
+        before = position.validation_episodes or self._settings.validation_episodes
+        size = self._affordable_validation() if has_new_budget else before
+        position.validation_episodes = self._trainer.validation_episodes = size
+        if position.best and size != before:
+            latest = self._run.model.trained_state()
+            self._run.model.load_trained_state(self._run.best_state)
+            position.best = self._trainer.validate()
+            self._run.model.load_trained_state(latest)
+
+    def _affordable_validation(self) -> int:
+        """In episodes. All of a run's validations together have about as many as its training, at most."""
         trainer = self._trainer
         settings = self._settings
-        if settings.minutes and trainer.validates_on_episodes and not position.validations:
+        sizes = [settings.validation_episodes]
+        if settings.most_episodes:
+            sizes.append(math.ceil(settings.most_episodes / settings.validations))
+        if settings.minutes and trainer.validates_on_episodes:
             trainer.validation_episodes = 1
             began = time.perf_counter()
             trainer.validate()
             each = (time.perf_counter() - began) * (settings.validations + trainer.finishing_cost)
-            affordable = int(VALIDATION_SHARE * 60 * settings.minutes / each)
-            position.validation_episodes = min(max(affordable, 1), settings.validation_episodes)
-        trainer.validation_episodes = position.validation_episodes or settings.validation_episodes
+            sizes.append(max(int(VALIDATION_SHARE * 60 * settings.minutes / each), 1))
+        return min(sizes)
 
     def _step(self, progress: float) -> float:
         run = self._run
         settings = self._settings
         workers = self._workers
         first = run.position.episodes
-        last = run.position.episodes + settings.episodes_per_step
-        numbers = range(first, min(last, self._episodes() or last))
+        last = run.position.episodes + (settings.episodes_per_step or workers.count)
+        numbers = range(first, min(last, settings.most_episodes or last))
+        began = self._seconds()
         for gradient in self._gradients:
             gradient.zero_()
         mine = numbers[workers.rank :: workers.count]
@@ -117,6 +170,7 @@ class Loop:
         set_learning_rate(run.optimiser, settings, progress)
         run.optimiser.step()
         run.position.episodes = numbers.stop
+        self._episode_seconds.append((self._seconds() - began) / len(numbers))
         if self._metrics:
             for number, name, figures in sorted(records):
                 self._metrics.write("train", episodes=number + 1, set=name, **figures)
@@ -134,8 +188,8 @@ class Loop:
         position = self._run.position
         began = self._seconds()
         result = self._trainer.validate()
-        # The first validation also fills the cache, so it overstates the later ones.
-        position.validation_seconds = (self._seconds() - began) / (1 if position.validations else 3)
+        cost = 1 if position.validations else self._trainer.first_validation_cost
+        position.validation_seconds = (self._seconds() - began) / cost
         position.validations = int(progress * self._settings.validations) + 1
         metrics.write("validation", episodes=position.episodes, **msgspec.to_builtins(result))
         metrics.draw()
@@ -153,19 +207,28 @@ class Loop:
         self._run.save(self._folder)
         self._next_checkpoint = began + max(CHECKPOINT_SECONDS, (self._seconds() - began) / CHECKPOINT_SHARE)
 
-    def _save_model(self) -> None:
+    def _finish(self, report: Report) -> None:
         position = self._run.position
+        trainer = self._trainer
         recipe = position.recipe
         if position.origin:
             recipe = shareable(recipe, position.origin)
             self._run.model.config = recipe.model
-        training = {
+        self._run.model.load_trained_state(self._run.best_state)
+        trainer.finish()
+        training: dict[str, Any] = {
             "recipe": msgspec.to_builtins(recipe),
             "data": self._trainer.data.sizes(),
             "episodes": position.episodes,
             "best_episodes": position.best_episodes,
             "validation": msgspec.to_builtins(position.best),
         }
+        if trainer.data.held_out:
+            training["held_out"] = msgspec.to_builtins(trainer.data.held_out)
+        if trainer.keeps_rule and self._rematch and not self._rematch.is_start(trainer.result):
+            excess = self._rematch.excess_boldness(trainer.result, self._closing(report))
+            trainer.lower_matches(excess)
+            training["matches_lowered"] = round(excess, 3)
         if position.origin:
             training["start"] = position.origin.training
         self._trainer.save(self._folder, training)

@@ -19,6 +19,7 @@ from fewshot_mobile.models.registry import DEFAULT_CONFIG, RecipeConfig, with_ki
 from fewshot_mobile.support.errors import FsmError
 
 DEFAULT_RECIPE = "default"
+DEFAULT_EPISODES = 500
 _FOLDER = Path(__file__).resolve().parent.parent / "recipes"
 # Fields of a recipe or of a source, by what the model's episodes are made of.
 _ONLY_FOR_CLASSES = ("episode", "omniglot", "style", "grouped")
@@ -66,7 +67,7 @@ class Training(Struct, frozen=True, forbid_unknown_fields=True):
     episodes: Count | None = None
     minutes: Positive | None = None
     seed: Annotated[int, Meta(ge=0, lt=1 << 62)] = 0
-    episodes_per_step: Count = 1
+    episodes_per_step: Count | None = None
     learning_rate: Positive = 2e-3
     step_sizes: dict[str, NotNegative] = {}
     schedule: Literal["cosine", "constant", "stairs"] = "cosine"
@@ -82,6 +83,10 @@ class Training(Struct, frozen=True, forbid_unknown_fields=True):
     augment: bool = False
     trials: Count = 200
     batch_photos: Annotated[int, Meta(ge=2)] = 256
+
+    @property
+    def most_episodes(self) -> int | None:
+        return self.episodes or (None if self.minutes else DEFAULT_EPISODES)
 
 
 class Recipe(Struct, frozen=True, forbid_unknown_fields=True):

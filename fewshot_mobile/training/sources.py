@@ -2,9 +2,10 @@
 
 import functools
 import logging
+import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import msgspec
 
 from fewshot_mobile.data.clips import clipped
 from fewshot_mobile.data.episodes import Episode, EpisodeShape, Sampler, check_sizes
+from fewshot_mobile.data.held_out import HeldOut, with_test
 from fewshot_mobile.data.imageset import FilePhoto, ImageSet, Photo
 from fewshot_mobile.data.omniglot import as_published
 from fewshot_mobile.data.scene_sets import is_scene_set
@@ -29,6 +31,9 @@ log = logging.getLogger(__name__)
 VALIDATION_CLASSES = 16
 VALIDATION_PHOTOS = 8
 ENOUGH_TO_CALIBRATE = 8
+FEWEST_POOL_PHOTOS = 4
+POOL_WHEN_ADAPTING = 320
+"""In photos. A start is good already, so telling a better model from it takes more of them."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,14 @@ class Weighted:
         sampler = Sampler(self.images, msgspec.structs.replace(shape, ways=(min(shape.ways[0], most), most)))
         return [sampler.draw(random.Random(f"validation {number}"), strangers) for number in range(count)]
 
+    def shrunk(self, share: float) -> "Weighted":
+        """With about that share of its photos, for a short run."""
+        if share >= 1:
+            return self
+        classes = max(math.ceil(math.sqrt(share) * len(self.images.classes)), ENOUGH_TO_CALIBRATE)
+        photos = max(math.ceil(math.sqrt(share) * max(each.size for each in self.images.classes)), FEWEST_POOL_PHOTOS)
+        return replace(self, images=self.images.sampled(classes, photos))
+
 
 @dataclass(frozen=True)
 class TrainingData:
@@ -52,6 +65,9 @@ class TrainingData:
     empty_rooms: Sequence[Photo]
     scenes: SceneData | None = None
     backdrops: Sequence[Photo] = ()
+    held_out: Sequence[HeldOut] = ()
+    to_compare: Sequence[ImageSet] = ()
+    """For a run with a start: classes on which the two are compared at the end."""
 
     def episode(self, seed: int, number: int) -> tuple[str, Episode]:
         """The episode and its set's name. Each has its own generator, so any process can draw any episode."""
@@ -70,12 +86,16 @@ class TrainingData:
 
 def open_data(recipe: Recipe, sets_folder: Path) -> TrainingData:
     """A source's `set` is a path from `sets_folder`."""
+    pools = recipe.model.validates_on_pools
+    is_adapting = pools and recipe.start is not None and not recipe.model.learns_from_scenes
 
     def locate(name: str) -> str | Path:
         place = sets_folder / Path(name).expanduser()
         if name != TOYS and not place.exists():
             raise FsmError(f"there is no folder {place}; check --data, or give the recipe's sets with --sets FOLDER")
         return name if name == TOYS else place
+
+    divided_here = set()
 
     @functools.cache
     def whole(name: str) -> ImageSet:
@@ -87,11 +107,14 @@ def open_data(recipe: Recipe, sets_folder: Path) -> TrainingData:
             images = as_published(images, recipe.omniglot)
         if recipe.validation and images.is_split:
             return images
-        return images.with_validation(keep=max(recipe.episode.ways[0], 2))
+        divided_here.add(name)
+        keep = max(recipe.episode.ways[0], 2)
+        if is_adapting and not recipe.validation:
+            images = with_test(images, keep)
+        return images.with_validation(keep)
 
     rooms = recipe.rooms
     clips = recipe.episode.frames, recipe.episode.spoiled
-    pools = recipe.model.validates_on_pools
     backdrops = _matching(Path(locate(rooms.set)), rooms.backdrops) if rooms else []
     strangers = _matching(Path(locate(rooms.set)), rooms.strangers) if rooms else []
     if not recipe.train:
@@ -113,18 +136,35 @@ def open_data(recipe: Recipe, sets_folder: Path) -> TrainingData:
         photos = source.photos
         if pools:
             classes = classes or VALIDATION_CLASSES
-            photos = photos or VALIDATION_PHOTOS
+            pooled = min(classes, len(whole(source.set).only("validation").classes)) or 1
+            photos = photos or (POOL_WHEN_ADAPTING // pooled if is_adapting else VALIDATION_PHOTOS)
         images = styled(whole(source.set).only("validation"), source.style, strangers or backdrops, classes, photos)
         if len(images.classes) > 1 or recipe.validation:
             check_sizes(images, EpisodeShape(), "validate")
             in_clips = clipped(images, *clips, strangers or backdrops)
             validation.append(Weighted(in_clips, source.weight, source.grouped))
+    to_compare = [source.images for source in validation]
+    names = dict.fromkeys(source.set for source in sources)
+    if recipe.start is not None and not recipe.validation:
+        to_compare = [clipped(part, *clips) for name in names if (part := _to_compare(whole(name)))]
+    held_out = [HeldOut.of(whole(name)) for name in names if name in divided_here]
     if not validation:
         log.warning("there are too few classes to hold any out, so validation figures are of training classes")
         validation = [Weighted(each.images.sampled(VALIDATION_CLASSES, VALIDATION_PHOTOS), 1) for each in samplers]
-    elif pools and (most := max(len(each.images.classes) for each in validation)) < ENOUGH_TO_CALIBRATE:
+    elif (
+        pools
+        and not is_adapting
+        and (most := max(len(each.images.classes) for each in validation)) < ENOUGH_TO_CALIBRATE
+    ):
         log.warning('with only %d validation classes in a set, the "none of these" rule will be rough', most)
-    return TrainingData(samplers, [source.weight for source in sources], validation, strangers, backdrops=backdrops)
+    weights = [source.weight for source in sources]
+    return TrainingData(samplers, weights, validation, strangers, None, backdrops, held_out, to_compare)
+
+
+def _to_compare(images: ImageSet) -> ImageSet | None:
+    """Its test classes if it has enough, since the validation classes flatter the model that they chose."""
+    usable = replace(images, classes=tuple(each for each in images.classes if each.size > 1))
+    return next((part for part in (usable.only("test"), usable.only("validation")) if len(part.classes) > 1), None)
 
 
 def _refuse_scene_set(place: str | Path) -> None:

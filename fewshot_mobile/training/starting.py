@@ -1,8 +1,8 @@
 """Starts a run from the weights of a stored model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from torch import Tensor
@@ -10,7 +10,7 @@ from torch import Tensor
 from fewshot_mobile.models.base import Model
 from fewshot_mobile.models.config import ModelConfig
 from fewshot_mobile.models.finder.config import FinderConfig
-from fewshot_mobile.models.store import BACKBONE_FOLDER, load_model
+from fewshot_mobile.models.store import BACKBONE_FOLDER, ModelRecord, load_model, read_record
 from fewshot_mobile.runtime.bundle.model_lookup import find_model
 from fewshot_mobile.support.errors import FsmError
 from fewshot_mobile.training.checkpoint import Origin
@@ -22,16 +22,20 @@ class Start:
     name: str
     """As the user gave it."""
     folder: Path
-    model: Model
-    training: dict[str, Any]
+    record: ModelRecord
+
+    @cached_property
+    def model(self) -> Model:
+        """Loaded on first use, so that a fault in the data is found before any backbone is fetched."""
+        return load_model(self.folder).model
 
     @property
     def origin(self) -> Origin:
-        return Origin(str(self.folder), self.model.config.pretrained_backbone, self.training)
+        return Origin(str(self.folder), self.record.model.pretrained_backbone, self.record.training)
 
     def shaping(self, recipe: Recipe) -> Recipe:
         """The recipe, with this model's value for each field of `[model]` that the recipe leaves at its default."""
-        theirs = self.model.config
+        theirs = self.record.model
         if not (isinstance(theirs, type(recipe.model)) or isinstance(recipe.model, type(theirs))):
             raise FsmError(
                 f'a recipe of the kind "{recipe.model.kind}" cannot start from {self.name}, '
@@ -70,8 +74,8 @@ class Start:
 
 def open_start(recipe: Recipe) -> Start | None:
     if recipe.start is not None:
-        stored = load_model(recipe.start)
-        return Start(recipe.start, find_model(recipe.start), stored.model, stored.record.training)
+        folder = find_model(recipe.start)
+        return Start(recipe.start, folder, read_record(folder))
     if recipe.model.needs_start:
         raise FsmError(
             f'a recipe of the kind "{recipe.model.kind}" does not train the parts that name, so it needs a model '

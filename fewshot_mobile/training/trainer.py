@@ -57,7 +57,11 @@ class Trainer(ABC):
     """Multiples of the recipe's learning rate, by patterns of parameters' names."""
     finishing_cost = 1.0
     """Of the last validation and `finish`, in validations."""
+    first_validation_cost = 1.0
+    """In later validations. It is more if the first fills a cache."""
     validates_on_episodes = True
+    keeps_rule = False
+    """Whether its result has its start's "none of these" rule, and so `lower_matches` may be called."""
     inherited: Collection[str] = ()
     """The names of the weights that came from the recipe's `start`, and that `prepare` must not replace."""
     start_folder: Path | None = None
@@ -66,6 +70,16 @@ class Trainer(ABC):
         self.recipe = recipe
         self.data = data
         self.validation_episodes = recipe.training.validation_episodes
+
+    @property
+    def thoroughness(self) -> float:
+        """The share of their full size that validation and calibration have in this run."""
+        return self.validation_episodes / self.recipe.training.validation_episodes
+
+    @property
+    def result(self) -> Model:
+        """What is saved, once `finish` has been called."""
+        return self.model
 
     @property
     def in_bfloat16(self) -> bool:
@@ -84,6 +98,10 @@ class Trainer(ABC):
 
     def finish(self) -> None:  # noqa: B027
         """Called with the best weights in place."""
+
+    def lower_matches(self, log_odds: float) -> None:
+        """Makes the result's "none of these" rule stricter."""
+        raise NotImplementedError
 
     def save(self, folder: Path, training: dict[str, Any]) -> None:
         save_model(self.model, folder, folder.resolve().name, self.recipe.licence, training)

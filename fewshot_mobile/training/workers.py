@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ import torch
 from torch import Tensor, distributed
 
 from fewshot_mobile.support.errors import FsmError
+
+log = logging.getLogger(__name__)
 
 Value = TypeVar("Value")
 
@@ -64,13 +67,31 @@ def _together(call: Callable[..., object], *arguments: object) -> None:
         raise FsmError(f"lost another process of this run ({cause}); start them all again with --resume") from None
 
 
+def own_device(device: torch.device) -> torch.device:
+    """Where this process computes, when there are several."""
+    rank = int(os.environ.get("LOCAL_RANK", 0))
+    if device.type == "mps":  # Neither gloo nor NCCL can send its tensors.
+        if rank == 0:
+            log.warning("several processes cannot share MPS, so they use the CPU; to use MPS, run without torchrun")
+        return torch.device("cpu")
+    if device.type != "cuda":
+        return device
+    processes = int(os.environ.get("LOCAL_WORLD_SIZE", rank + 1))
+    if processes > (present := torch.cuda.device_count()):
+        raise FsmError(
+            f"each of {processes} processes needs a CUDA device of its own, and this machine has {present}; "
+            "lower --nproc-per-node, or add --device cpu"
+        )
+    return torch.device("cuda", rank)
+
+
 @contextlib.contextmanager
 def join_workers(device: torch.device) -> Iterator[Workers]:
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Workers(device)
         return
+    device = own_device(device)
     if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
     try:

@@ -162,8 +162,9 @@ def test_a_finder_that_starts_from_a_namer_drops_the_judge(options, namer, finde
     assert torch.equal(weights(tmp_path)[name], weights(namer)[name])
 
 
-def test_a_model_that_names_borrows_a_namers_finder_and_not_its_judge(recipe, namer, finder, tmp_path):
-    _, errors = train(recipe, "--from", namer, "--backbone", namer / "backbone", "--episodes", 1, "--out", tmp_path)
+def test_a_new_head_borrows_a_namers_finder_and_not_its_judge(recipe, namer, finder, tmp_path, monkeypatch):
+    monkeypatch.setattr(focus, "shipped_models", lambda: {"fast": namer})
+    _, errors = train(recipe, "--backbone", namer / "backbone", "--episodes", 1, "--out", tmp_path)
     assert "with the finder of namer" in errors
     assert load_model(tmp_path).model.config.kind == "finder"
     assert weights(tmp_path).keys() == weights(finder).keys()

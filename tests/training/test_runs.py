@@ -129,8 +129,9 @@ def test_minutes_end_a_run_on_folders_without_splits(recipe, tmp_path):
 
 
 def test_two_processes_give_the_weights_of_one_and_one_can_resume_their_run(recipe, tmp_path):
-    options = [recipe, "--device", "cpu", "--episodes", 8, "--set", "training.episodes_per_step=4"]
-    train(*options, "--out", tmp_path / "one")
+    """The recipe sets no size for a step, so under torchrun that is one episode for each process."""
+    options = [recipe, "--device", "cpu", "--episodes", 8]
+    train(*options, "--set", "training.episodes_per_step=2", "--out", tmp_path / "one")
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"]
     done = subprocess.run(
         [*torchrun, "--local-addr=127.0.0.1", "-m", "fewshot_mobile", "train", *map(str, options), "--out", "two"],

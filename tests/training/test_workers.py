@@ -10,7 +10,9 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from fewshot_mobile import FsmError
 from fewshot_mobile.training.checkpoint import read_position
+from fewshot_mobile.training.workers import join_workers
 from tests.tiny import fsm
 
 pytestmark = [
@@ -88,3 +90,27 @@ def test_a_killed_worker_loses_only_the_steps_since_the_last_checkpoint(recipe, 
     expected, resumed = (load_file(folder / "checkpoint.safetensors") for folder in (whole, broken))
     assert expected["model/film_generator.output"].abs().max() > 1e-3
     torch.testing.assert_close(resumed, expected, atol=2e-4, rtol=1e-3)
+
+
+@pytest.fixture
+def backends(monkeypatch):
+    """As the second of two processes. It gains the backend of each group that is joined."""
+    joined = []
+    for name, value in {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "LOCAL_RANK": "1"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(torch.distributed, "init_process_group", lambda backend, timeout: joined.append(backend))
+    for name in ("get_rank", "get_world_size", "destroy_process_group"):
+        monkeypatch.setattr(torch.distributed, name, lambda: 1)
+    return joined
+
+
+def test_processes_on_a_mac_use_the_cpu_since_gloo_cannot_send_from_mps(backends):
+    with join_workers(torch.device("mps")) as workers:
+        assert (workers.device.type, backends) == ("cpu", ["gloo"])
+
+
+def test_more_processes_than_cuda_devices_are_refused(backends, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    with pytest.raises(FsmError, match="each of 2 processes needs a CUDA device"), join_workers(torch.device("cuda")):
+        pass
+    assert not backends

@@ -5,6 +5,7 @@ shy for real ones.
 """
 
 import logging
+import math
 import random
 from collections.abc import Iterator, Sequence
 
@@ -34,17 +35,19 @@ COMPOSED_FRAMES = 3
 _COLLAGE_PART = (400, 300)
 
 
-def calibrate(model: FinderModel, data: SceneData, rooms: Sequence[Photo], false_alarms: float) -> None:
-    """With no validation sets, the rule stays as it was."""
+def calibrate(
+    model: FinderModel, data: SceneData, rooms: Sequence[Photo], false_alarms: float, share: float = 1.0
+) -> None:
+    """With no validation sets, the rule stays as it was. A short run searches only a `share` of the frames."""
     if not data.held_out:
         return
     bias = model.finder.settings()["bias"]
-    odds = list(absent_odds(model, data, rooms))
+    odds = list(absent_odds(model, data, rooms, share))
     model.finder.change_setting("bias", bias - float(np.quantile(odds, 1 - false_alarms)))
     log.info("Set the finder's match on %d pairs of a photo and an absent thing.", len(odds))
 
 
-def absent_odds(model: FinderModel, data: SceneData, rooms: Sequence[Photo]) -> Iterator[float]:
+def absent_odds(model: FinderModel, data: SceneData, rooms: Sequence[Photo], share: float = 1.0) -> Iterator[float]:
     """Of the best candidate for each taught thing, in each frame that cannot hold it."""
     bundle = InMemoryBundle(model)
     rng = random.Random(0)
@@ -56,7 +59,7 @@ def absent_odds(model: FinderModel, data: SceneData, rooms: Sequence[Photo]) -> 
         for teaching_set in _profiles(held_out):
             state = Learner(bundle).finder_state(teaching_set)
             finder = Finder(bundle.manifest, bundle.run, state, range(len(teaching_set.names)))
-            for frame in frames:
+            for frame in evenly_spaced(frames, math.ceil(share * len(frames))):
                 yield from {hit.label: hit.odds for hit in reversed(finder.find(frame))}.values()
 
 

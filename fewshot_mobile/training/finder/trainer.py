@@ -39,6 +39,7 @@ def worlds_at_hand(scenes: Scenes, progress: float) -> range:
 class FinderTrainer(Trainer):
     model: FinderModel
     step_sizes = STEP_SIZES
+    first_validation_cost = 3.0
 
     def __init__(self, recipe: Recipe, config: FinderConfig, data: TrainingData, device: torch.device) -> None:
         super().__init__(recipe, data)
@@ -81,4 +82,5 @@ class FinderTrainer(Trainer):
         return Validation(loss, accuracy, {"scenes": round(accuracy, 4)})
 
     def finish(self) -> None:
-        calibrate(self.model, self._scenes, self.data.empty_rooms, self.recipe.training.false_alarms)
+        false_alarms = self.recipe.training.false_alarms
+        calibrate(self.model, self._scenes, self.data.empty_rooms, false_alarms, self.thoroughness)

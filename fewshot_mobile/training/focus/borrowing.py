@@ -1,4 +1,7 @@
-"""Gives a focus model the finder of another model. A finder reads only the frozen trunk, so it needs no training."""
+"""Gives a focus model the finder of another model. A finder reads only the frozen trunk, so it needs no training.
+
+A judge was fitted to its own model's head. So it is lent only to a model whose training began with that head.
+"""
 
 import contextlib
 import shlex
@@ -22,11 +25,11 @@ class Borrowed:
     lender: ModelRecord
 
 
-def with_borrowed_finder(model: FocusModel, lenders: Iterable[Path]) -> Borrowed | None:
+def with_borrowed_finder(model: FocusModel, start: Path | None, others: Iterable[Path]) -> Borrowed | None:
     """From the first of these model folders that has a finder on the very same trunk."""
-    for folder in lenders:
+    for folder in (start, *others) if start else others:
         with contextlib.suppress(FsmError):  # A start model that has gone since must not cost the run its result.
-            if borrowed := _borrowed_from(folder, model):
+            if borrowed := _borrowed_from(folder, model, with_judge=folder == start):
                 return borrowed
     return None
 
@@ -41,7 +44,7 @@ def why_it_cannot_find(model: FocusModel, folder: Path) -> str:
     return f"{cause} no finder at hand reads its trunk. Train one with: {command}"
 
 
-def _borrowed_from(folder: Path, model: FocusModel) -> Borrowed | None:
+def _borrowed_from(folder: Path, model: FocusModel, with_judge: bool) -> Borrowed | None:
     record = read_record(folder)
     theirs = record.model
     if not isinstance(theirs, FinderConfig):
@@ -52,9 +55,10 @@ def _borrowed_from(folder: Path, model: FocusModel) -> Borrowed | None:
     if lender.trunk.backbone.trunk_blocks != model.trunk.backbone.trunk_blocks:  # A config may leave it unset.
         return None
     load_weights(lender, folder)
-    # A lender's judge is left behind: it was fitted to the lender's head, and would misread this one.
-    sizes = {field.name: getattr(theirs, field.name) for field in msgspec.structs.fields(FinderConfig)}
-    joined = FinderModel(FinderConfig(**sizes | msgspec.structs.asdict(model.config)), model.pretrained)
-    finder = {name: value for name, value in lender.trained_state().items() if name.startswith("finder.")}
-    joined.load_trained_state(finder | model.trained_state())
-    return Borrowed(joined, record)
+    kind = type(theirs) if with_judge else FinderConfig
+    sizes = {field.name: getattr(theirs, field.name) for field in msgspec.structs.fields(kind)}
+    config = kind(**sizes | msgspec.structs.asdict(model.config))
+    joined: FinderModel = kind_of(config).model_class()(config, model.pretrained)
+    lent = {name: value for name, value in lender.trained_state().items() if name.startswith(joined.optional_parts)}
+    joined.load_trained_state(lent | model.trained_state())
+    return Borrowed(joined.to(model.device), record)

@@ -28,6 +28,7 @@ STRANGER_WEIGHT = 3.0
 
 class NamerTrainer(Trainer):
     model: NamerModel
+    first_validation_cost = 3.0
 
     def __init__(self, recipe: Recipe, config: NamerConfig, data: TrainingData, device: torch.device) -> None:
         super().__init__(recipe, data)
