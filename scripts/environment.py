@@ -29,7 +29,7 @@ def install_python(extra: str = "") -> None:
     if not (VENV / "pyvenv.cfg").exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     project = f".[{extra}]" if extra else "."
-    install = ("python", "-m", "pip", "install", "--disable-pip-version-check", "--editable", project)
+    install = ("python", "-m", "pip", "install", "--disable-pip-version-check", "--no-compile", "--editable", project)
     _once(VENV / f".installed-{extra}", "pyproject.toml", install)
 
 

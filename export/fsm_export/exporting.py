@@ -1,5 +1,7 @@
 """What `fsm export` does: fills a shipped model's template, or else has PyTorch export the model."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,7 +21,7 @@ def export_model(
     target: Target,
     precision: Precision,
     out: Path,
-    report: Report,
+    progress: Callable[[], AbstractContextManager[Report]],
     fine_tuning: bool,
     calibration: Path | None,
 ) -> list[Result]:
@@ -28,9 +30,10 @@ def export_model(
         if target == "coreml":
             coremltools()  # Before any work, in case it is missing.
         with staged(out) as folder:
-            template.fill(folder, fine_tuning)
-            report("checking", 0.2)
-            return accept(folder)
+            template.fill(folder, fine_tuning)  # A download has a progress bar of its own.
+            with progress() as report:
+                report("checking", 0.2)
+                return accept(folder)
 
     if not find_spec("torch"):
         what = f"{model.name} in int8" if precision == "int8" else f"the model {model}"
@@ -40,4 +43,6 @@ def export_model(
     from fsm_export.quantisation.calibration import read_photos
 
     photos = read_photos(calibration) if calibration else []
-    return export_bundle(load_model(model), target, precision, out, report, fine_tuning=fine_tuning, calibration=photos)
+    stored = load_model(model)
+    with progress() as report:
+        return export_bundle(stored, target, precision, out, report, fine_tuning=fine_tuning, calibration=photos)

@@ -76,8 +76,7 @@ def _export(
     from fsm_export.checks.verify import not_checked
     from fsm_export.exporting import export_model
 
-    with status_bar() as report:
-        checks = export_model(model, target, precision, out, report, fine_tuning, calibration)
+    checks = export_model(model, target, precision, out, status_bar, fine_tuning, calibration)
     for line in [*map(str, checks), *not_checked(target)]:
         console.say(line)
 

@@ -19,7 +19,8 @@ def missing_extra(error: ModuleNotFoundError) -> str | None:
     module = (error.name or "").partition(".")[0]
     if module not in _EXTRA_OF:
         return None
-    return f"this needs {module}, which is not installed. Add it with: {install_command(_EXTRA_OF[module])}"
+    extra = _EXTRA_OF[module]
+    return f"this needs the {extra} extra ({module} is not installed). Add it with: {install_command(extra)}"
 
 
 def install_command(extra: str) -> str:
