@@ -7,6 +7,7 @@ The two sides of a ratio take turns, and their medians are divided. Run it on Li
 
 import argparse
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -33,6 +34,8 @@ from fewshot_mobile.models.focus.model import as_focus
 from fewshot_mobile.models.store import load_model
 from fewshot_mobile.runtime.bundle.model_lookup import resolve_bundle
 from fewshot_mobile.runtime.bundle.opening import Bundle
+from fewshot_mobile.runtime.learning import recall
+from fewshot_mobile.runtime.profile.editing import Profile
 
 SHOTS = 5
 FRAMES = 10
@@ -66,7 +69,7 @@ Objects = Sequence[Sequence[Path]]
 class Ratios:
     """Each of `PARTS` is a method."""
 
-    PARTS = ("passes", "int8", "files", "phone_files", "adding", "process", "thousand")
+    PARTS = ("passes", "int8", "files", "phone_files", "adding", "adding_later", "process", "thousand")
 
     def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
         self._options, self._scratch, self.threads = options, scratch, torch.get_num_threads()
@@ -130,10 +133,30 @@ class Ratios:
         one = self._seconds(lambda: self._teach(objects))
         return {f"adding one object / teaching {len(objects)}": one / everything}
 
+    def adding_later(self) -> Figures:
+        """Each side is a whole `fsm teach` process."""
+        objects = 10 * self._options.objects
+        folder = self._varied(objects, SHOTS)
+        profile, first = self._scratch / "later.fsm", self._scratch / "first.fsm"
+        teach = [*FSM, "teach", "--model", str(self._bundle.folder), "--profile", str(profile)]
+        everything = self._seconds(lambda: subprocess.run([*teach, folder], check=True, capture_output=True))
+        shutil.copy(profile, first)
+        Image.open(self._all[0][0]).convert("RGB").rotate(10).save(photo := self._scratch / "one more.jpg")
+        one = statistics.median(
+            self._seconds(
+                lambda: subprocess.run([*teach, photo, "--name", "0"], check=True, capture_output=True),
+                before=lambda: shutil.copy(first, profile),
+            )
+            for _ in range(self._options.repeats)
+        )
+        _erase_cached(profile)
+        return {f"adding one photo from a new process / teaching {objects} objects": one / everything}
+
     def process(self) -> Figures:
         if not self._running.objects:
             self._teach(self._objects)
         self._running.save()
+        _erase_cached(self._running.path)
         photo, program = self._objects[0][0], PLAIN_PROCESS.format(threads=self.threads, size=self.model.config.size)
         predict = [*FSM, "predict", str(photo), "--profile", str(self._running.path)]
         floor = [sys.executable, "-c", program, str(plain_graph(self.model, self._bundle)), str(photo)]
@@ -141,24 +164,29 @@ class Ratios:
         return {"fsm predict / plain process": ratio}
 
     def thousand(self) -> Figures:
-        """Ten photos an object, cropped differently. Each size is taught and saved once, in a process of its own."""
+        """Ten photos an object. Each size is taught and saved once, in a process of its own."""
         readings = {}
         for photos in (10 * self._options.objects, 100 * self._options.objects):
-            folder = self._scratch / str(photos)
-            for number in range(photos):
-                name, shot = divmod(number, 10)
-                turn, source = divmod(name, len(self._all))
-                image, edge = Image.open(self._all[source][shot % SHOTS]).convert("RGB"), 2 * turn + shot // SHOTS
-                (folder / str(name)).mkdir(parents=True, exist_ok=True)
-                image.crop((edge, 0, *image.size)).save(folder / str(name) / f"{shot}.jpg", quality=90)
+            folder = self._varied(photos // 10, 10)
             program = TEACHING_PROCESS.format(threads=self.threads)
             output = subprocess.check_output([sys.executable, "-c", program, folder, self._bundle.folder])
             readings[photos] = [float(part) for part in output.split()]
+            _erase_cached(folder.with_suffix(".fsm"))
         (few, small), (many, large) = readings.items()
         return {
             f"seconds, {many} photos / {few}": large[0] / small[0],
             f"peak GB, {many} photos": large[1] * 1024 / 1e9,
         }
+
+    def _varied(self, objects: int, shots: int) -> Path:
+        """A folder to teach. Where the set has too few objects or photos, they return, cropped differently."""
+        folder = self._scratch / f"{objects} by {shots}"
+        for name, shot in np.ndindex(objects, shots):
+            turn, source = divmod(name, len(self._all))
+            image, edge = Image.open(self._all[source][shot % SHOTS]).convert("RGB"), 2 * turn + shot // SHOTS
+            (folder / str(name)).mkdir(parents=True, exist_ok=True)
+            image.crop((edge, 0, *image.size)).save(folder / str(name) / f"{shot}.jpg", quality=90)
+        return folder
 
     @cached_property
     def _running(self) -> Recognizer:
@@ -192,7 +220,7 @@ class Ratios:
         images = (Image.open(path).convert("RGB").resize(size) for paths in objects for path in paths)
         return np.stack([np.asarray(image) for image in images])
 
-    def _seconds(self, work: Callable[[], object], before: Callable[[], None] = lambda: None) -> float:
+    def _seconds(self, work: Callable[[], object], before: Callable[[], object] = lambda: None) -> float:
         clock = time.process_time if self._options.cpu_time else time.perf_counter
         before()
         time.sleep(SETTLE_SECONDS)
@@ -213,6 +241,11 @@ class Ratios:
         return float(statistics.median(firsts) / statistics.median(seconds))
 
 
+def _erase_cached(profile: Path) -> None:
+    """Saving leaves the photos' outputs in the cache folder, which would shorten a later timing."""
+    recall.erase(photo["sha256"] for photo in Profile.open(profile).index.photos())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model")
@@ -223,8 +256,8 @@ def main() -> None:
     parser.add_argument("--cpu-time", action="store_true", help="for tuning on a busy machine, with one thread")
     parser.add_argument("--out", type=Path, help="a JSON file to update after each part")
     options = parser.parse_args()
-    if options.cpu_time and {"process", "thousand"} & set(options.parts):
-        parser.error("--cpu-time cannot time other processes; leave process and thousand out of --parts")
+    if options.cpu_time and {"adding_later", "process", "thousand"} & set(options.parts):
+        parser.error("--cpu-time cannot time other processes; leave adding_later, process and thousand out of --parts")
     with tempfile.TemporaryDirectory() as scratch:
         ratios = Ratios(options, Path(scratch))
         results = json.loads(options.out.read_text()) if options.out and options.out.exists() else {}

@@ -17,6 +17,7 @@ from fewshot_mobile.runtime.finding.search import Search
 from fewshot_mobile.runtime.learning import lessons, pipeline
 from fewshot_mobile.runtime.learning.adaptation import Adaptation
 from fewshot_mobile.runtime.learning.learner import Learner
+from fewshot_mobile.runtime.learning.recall import Recall
 from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
 from fewshot_mobile.runtime.naming.reasons import explained
 from fewshot_mobile.runtime.photos import copies, intake
@@ -73,7 +74,8 @@ class Recognizer:
         """Use `open`."""
         self._profile = profile
         self._bundle = open_bundle_for(profile, model, threads, refine, to_find)
-        self._learner = Learner(self._bundle)
+        self._recall = Recall(self._bundle.hash)
+        self._learner = Learner(self._bundle, self._recall.read)
         self._progress = progress or no_progress
         self._lock = threading.RLock()
         self._state: _AdaptedState | None = None
@@ -237,6 +239,8 @@ class Recognizer:
         with self._lock:
             self._catch_up()  # Before the file is locked, so that others wait only if there is more to learn.
             self._profile.save(None if path is None else Path(path), before_writing=self._catch_up)
+            self._learner.keep_only({photo["sha256"] for photo in self._profile.index.photos()})
+            self._recall.keep(self._learner.entries())
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[None]:

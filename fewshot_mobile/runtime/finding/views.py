@@ -11,6 +11,7 @@ from fewshot_mobile.runtime.bundle.manifest import Manifest, Shapes
 from fewshot_mobile.runtime.finding import cutting, graphs
 from fewshot_mobile.runtime.finding.subjects import Corners, Subjects
 from fewshot_mobile.runtime.heads.protocol import ANY_SIZE, NONE, Array, RunGraph, State
+from fewshot_mobile.runtime.learning.recall import Entries, Recalled, Topic, nothing
 from fewshot_mobile.runtime.learning.teaching_set import TeachingPhoto, TeachingSet
 from fewshot_mobile.runtime.learning.trunk import Trunk
 from fewshot_mobile.runtime.photos.images import Pixels
@@ -41,8 +42,9 @@ class _Crop:
 class ViewMaker:
     """What a crop gives is kept for as long as its photo is taught, so that more teaching repeats little."""
 
-    def __init__(self, manifest: Manifest, run: RunGraph, trunk: Trunk) -> None:
+    def __init__(self, manifest: Manifest, run: RunGraph, trunk: Trunk, recalled: Recalled = nothing) -> None:
         self._run = run
+        self._recalled = recalled
         self._trunk = trunk
         self._side = manifest.photo.size // 2
         self._most_views, self._view_size = manifest.graphs[graphs.LOCATE].input_shapes["views"]
@@ -51,25 +53,33 @@ class ViewMaker:
         self.subjects = Subjects(manifest, run, trunk)
         self._kept: dict[tuple[str, Corners, float], tuple[Array, Array]] = {}
         self._greens: dict[str, float] = {}
+        self._rows: dict[Topic, State] = {}  # of the last state
 
     def keep_only(self, keys: Collection[str]) -> None:
         self._kept = {crop: described for crop, described in self._kept.items() if crop[0] in keys}
         self._greens = {key: green for key, green in self._greens.items() if key in keys}
+        self._rows = {topic: row for topic, row in self._rows.items() if all(key in keys for key in topic.photos)}
         self.subjects.keep_only(keys)
+
+    def entries(self) -> Entries:
+        return self._rows
 
     def state(self, teaching_set: TeachingSet, progress: Progress) -> State:
         """`views`, and in `counts` how many of them each object has, and then each photo of "none of these".
 
         `portraits` has a row for every four views.
         """
-        rows = [self._crops(photos) for photos in self.rows_of(teaching_set)]
-        crops = [crop for row in rows for crop in row]
-        self._describe(crops, progress)
-        views, portraits = zip(*(self._kept[crop.key] for crop in crops), strict=True)
+        groups = self.rows_of(teaching_set)
+        topics = [_topic(photos) for photos in groups]
+        known = {topic: self._rows.get(topic) or self._recalled(topic) for topic in topics}
+        new = {topic: self._crops(photos) for topic, photos in zip(topics, groups, strict=True) if not known[topic]}
+        self._describe([crop for crops in new.values() for crop in crops], progress)
+        self._rows = {topic: known[topic] or self._row(new[topic]) for topic in topics}
+        rows = [self._rows[topic] for topic in topics]
         return {
-            "views": np.concatenate(views),
-            "portraits": np.concatenate(portraits),
-            "counts": np.array([graphs.QUARTERS * len(row) for row in rows], np.float32),
+            "views": np.concatenate([row["views"] for row in rows]),
+            "portraits": np.concatenate([row["portraits"] for row in rows]),
+            "counts": np.array([len(row["views"]) for row in rows], np.float32),
         }
 
     def rows_of(self, teaching_set: TeachingSet) -> list[list[TeachingPhoto]]:
@@ -91,6 +101,10 @@ class ViewMaker:
         counts = state["counts"]
         are_sane = (counts >= 1) & (counts <= self._most_views) & (counts % graphs.QUARTERS == 0)
         return bool(are_sane.all() and counts.sum() == len(state["views"]) == graphs.QUARTERS * len(state["portraits"]))
+
+    def _row(self, crops: Sequence[_Crop]) -> State:
+        views, portraits = zip(*(self._kept[crop.key] for crop in crops), strict=True)
+        return {"views": np.concatenate(views), "portraits": np.concatenate(portraits)}
 
     def _crops(self, photos: Sequence[TeachingPhoto]) -> list[_Crop]:
         """Of one row."""
@@ -121,3 +135,7 @@ class ViewMaker:
         image = levelled(crop.photo.read())
         square = cutting.square_round(np.array(crop.subject) * (2 * image.size), MARGIN)
         return cutting.four_turns(cutting.turned_crop(image, square, self._side, crop.angle))
+
+
+def _topic(photos: Sequence[TeachingPhoto]) -> Topic:
+    return Topic("none" if photos[0].label == NONE else "object", tuple(photo.key for photo in photos))

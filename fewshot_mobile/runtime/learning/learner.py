@@ -12,6 +12,7 @@ from fewshot_mobile.runtime.heads.protocol import Array, Features, Scores, State
 from fewshot_mobile.runtime.heads.registry import head_of
 from fewshot_mobile.runtime.learning.adaptation import Adaptation
 from fewshot_mobile.runtime.learning.adapters import ADAPTERS
+from fewshot_mobile.runtime.learning.recall import Entries, Recalled, nothing
 from fewshot_mobile.runtime.learning.spooled_tensors import Floats, SpooledTensors, new_spool
 from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
 from fewshot_mobile.runtime.learning.trunk import Trunk, TrunkOutputs
@@ -38,12 +39,14 @@ class DescribedSet:
 class Learner:
     """Keeps only what does not depend on the task, so that more teaching does not repeat it."""
 
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Bundle, recalled: Recalled = nothing) -> None:
         self.bundle = bundle
-        self.trunk = Trunk(bundle)
+        self.trunk = Trunk(bundle, recalled)
         self.adapter = ADAPTERS[bundle.manifest.adapter](bundle, self.trunk)
         self.head = head_of(bundle.manifest, bundle.run)
-        self._view_maker = ViewMaker(bundle.manifest, bundle.run, self.trunk) if bundle.manifest.finder else None
+        self._view_maker = (
+            ViewMaker(bundle.manifest, bundle.run, self.trunk, recalled) if bundle.manifest.finder else None
+        )
         self.namer = Namer(bundle.manifest, bundle.run) if JUDGE in bundle.manifest.graphs else None
 
     def keep_only(self, keys: Collection[str]) -> None:
@@ -52,6 +55,10 @@ class Learner:
         self.trunk.keep_only(keys)
         if self._view_maker:
             self._view_maker.keep_only(keys)
+
+    def entries(self) -> Entries:
+        """What is kept, for a later process to recall. The views come first, since they save most for their size."""
+        return {**(self._view_maker.entries() if self._view_maker else {}), **self.trunk.entries()}
 
     def describe(self, teaching_set: TeachingSet, progress: Progress = no_progress) -> DescribedSet:
         """Under the film that the bundle generates for the set."""

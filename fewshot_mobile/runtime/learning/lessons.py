@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fewshot_mobile.runtime.coaching import coach, quality
+from fewshot_mobile.runtime.learning import recall
 from fewshot_mobile.runtime.photos import intake
 from fewshot_mobile.runtime.photos.images import Pixels
 from fewshot_mobile.runtime.profile.editing import Profile
@@ -86,9 +87,10 @@ def add_photos(
 def forget_photos(profile: Profile, name: str | None, photos: intake.Photos | None) -> int:
     """Forgets an object, or those of its photos whose copies are made again from `photos`."""
     held = profile.index.none if name is None else profile.find(name)["photos"]
+    taught = {photo["sha256"] for photo in held}
+    recall.erase(taught)
     if photos is None:
         return profile.forget(name)
-    taught = {photo["sha256"] for photo in held}
     chosen: set[str] = set()
     for source in intake.sources_of(photos):
         found = taught & {copy.key for copy in intake.copies_of(source, 1)}

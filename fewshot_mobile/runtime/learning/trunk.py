@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from fewshot_mobile.runtime.bundle.opening import Bundle
+from fewshot_mobile.runtime.learning.recall import Entries, Recalled, Topic, nothing
 from fewshot_mobile.runtime.learning.spooled_tensors import Floats, SpooledTensors, new_spool
 from fewshot_mobile.runtime.learning.teaching_set import TeachingPhoto
 from fewshot_mobile.runtime.photos.images import Pixels, prepare
@@ -22,8 +23,9 @@ class Trunk:
     Evicting old ones would be worse: learning reads all the photos in turn, so each would go just before it was needed.
     """
 
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Bundle, recalled: Recalled = nothing) -> None:
         self._bundle = bundle
+        self._recalled = recalled
         self._kept: dict[str, SpooledTensors] = {}
         self._spool = new_spool()
         bytes_a_photo = sum(4 * math.prod(spec.shape) for spec in bundle.manifest.graphs["trunk"].outputs)
@@ -40,18 +42,15 @@ class Trunk:
     def run_and_keep(self, key: str, pixels: Pixels) -> TrunkOutputs:
         if key in self._kept:
             return self._kept[key]
-        outputs = self.run(self.levelled(pixels))
-        if len(self._kept) < self._room:
-            self._kept[key] = SpooledTensors(self._spool, key, outputs)
-        return outputs
+        return self._keep(key, self.run(self.levelled(pixels)))
 
     def outputs_of(self, photo: TeachingPhoto) -> TrunkOutputs:
-        return self._outputs(photo, self._pixels_unless_kept(photo))
+        return self._outputs(photo, self._outputs_or_pixels(photo))
 
     def in_turn(self, photos: Sequence[TeachingPhoto]) -> Iterator[TrunkOutputs]:
         """Each photo's outputs, while the next photos are decoded on other threads."""
-        for photo, pixels in zip(photos, prefetched(self._pixels_unless_kept, photos), strict=True):
-            yield self._outputs(photo, pixels)
+        for photo, found in zip(photos, prefetched(self._outputs_or_pixels, photos), strict=True):
+            yield self._outputs(photo, found)
 
     def all_at_once(self, photos: Sequence[TeachingPhoto]) -> list[TrunkOutputs]:
         """For work that passes over the photos many times. What is past the budget lasts as long as the list."""
@@ -65,10 +64,21 @@ class Trunk:
         for key in self._kept.keys() - keys:
             self._kept.pop(key).discard()
 
-    def _pixels_unless_kept(self, photo: TeachingPhoto) -> Pixels | None:
-        if photo.key in self._kept:
-            return None
-        return prepare(photo.read(), self._bundle.manifest.photo.size)
+    def entries(self) -> Entries:
+        return {_topic(key): outputs for key, outputs in self._kept.items()}
 
-    def _outputs(self, photo: TeachingPhoto, pixels: Pixels | None) -> TrunkOutputs:
-        return self._kept[photo.key] if pixels is None else self.run_and_keep(photo.key, pixels)
+    def _outputs_or_pixels(self, photo: TeachingPhoto) -> TrunkOutputs | Pixels:
+        known = self._kept.get(photo.key) or self._recalled(_topic(photo.key))
+        return known or prepare(photo.read(), self._bundle.manifest.photo.size)
+
+    def _outputs(self, photo: TeachingPhoto, found: TrunkOutputs | Pixels) -> TrunkOutputs:
+        return self._keep(photo.key, found) if isinstance(found, Mapping) else self.run_and_keep(photo.key, found)
+
+    def _keep(self, key: str, outputs: TrunkOutputs) -> TrunkOutputs:
+        if key not in self._kept and len(self._kept) < self._room:
+            self._kept[key] = SpooledTensors(self._spool, key, outputs)
+        return outputs
+
+
+def _topic(key: str) -> Topic:
+    return Topic("trunk", (key,))
