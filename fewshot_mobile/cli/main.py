@@ -7,7 +7,8 @@ import typer
 
 from fewshot_mobile._version import __version__
 from fewshot_mobile.cli import bench, calibrate, data, demo, evaluate, export, find, recognise, research, suggest, train
-from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.cli.interrupts import ending_quietly
+from fewshot_mobile.support.errors import FsmError, printable
 from fewshot_mobile.support.extras import missing_extra
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -37,13 +38,14 @@ def mistake_message(error: Exception) -> str | None:
     if isinstance(error, ModuleNotFoundError):
         return missing_extra(error)
     if isinstance(error, OSError):
-        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return printable(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     return None
 
 
 def main() -> None:
     try:
-        app(prog_name="fsm")
+        with ending_quietly():
+            app(prog_name="fsm")
     except Exception as error:
         if (message := mistake_message(error)) is None:
             raise
