@@ -99,6 +99,23 @@ def deflated_past_the_limit(draft):
     draft.photo["sha256"] = sha256(draft.entries[draft.photo["file"]])
 
 
+def entry_that_inflates(draft):
+    draft.method = zipfile.ZIP_DEFLATED
+    draft.entries["later/padding.bin"] = bytes(1 << 20)
+
+
+def state_that_inflates(draft):
+    draft.method = zipfile.ZIP_DEFLATED
+    draft.learn(**{"later.padding": np.zeros(1 << 18, np.float32)})
+
+
+def photo_past_the_limit(draft):
+    file = io.BytesIO()
+    Image.new("RGB", (2049, 1)).save(file, "PNG")
+    draft.entries[draft.photo["file"]] = file.getvalue()
+    draft.photo.update(sha256=sha256(file.getvalue()), width=2049, height=1)
+
+
 def not_a_picture(draft):
     draft.entries[draft.photo["file"]] = b"text"
     draft.photo["sha256"] = sha256(b"text")
@@ -112,6 +129,7 @@ CASES = {
         "no-list-of-none": no_list_of_none,
         "photo-with-its-objects-id": lambda draft: draft.photo.update(id="a" * 32),
         "name-invisible": lambda draft: draft.index["objects"][1].update(name="\u200b"),
+        "entry-that-inflates": entry_that_inflates,
     },
     "relearned": {
         "no-state": lambda draft: draft.index.pop("state"),
@@ -121,6 +139,12 @@ CASES = {
         "state-of-other-photos": lambda draft: draft.index["state"].update(photos="0" * 64),
         "state-of-other-objects": lambda draft: draft.index["state"]["objects"].pop(),
         "state-record-malformed": lambda draft: draft.index["state"].update(objects=7),
+        "state-that-inflates": state_that_inflates,
+    },
+    "tooLarge": {
+        "photo-deflated-past-the-limit": deflated_past_the_limit,
+        "photo-past-the-limit": photo_past_the_limit,
+        "name-past-the-limit": lambda draft: draft.index["objects"][1].update(name="x" * 201),
     },
     "refused": {
         "newer-format": lambda draft: draft.index.update(format=2),
@@ -135,7 +159,6 @@ CASES = {
         "photo-not-a-picture": not_a_picture,
         "photo-of-another-size": lambda draft: draft.photo.update(width=4),
         "photo-named-as-state": photo_named_as_state,
-        "photo-deflated-past-the-limit": deflated_past_the_limit,
         "entry-outside": lambda draft: draft.entries.update({"../note": b""}),
         "entry-with-a-control": lambda draft: draft.entries.update({"later/\x1b[2J": b""}),
         "entry-twice": lambda draft: draft.repeated.append((STATE, draft.entries[STATE])),
@@ -152,7 +175,7 @@ def main():
             draft = Draft()
             change(draft)
             draft.write(FOLDER / "profiles" / f"{name}.fsm")
-            order = [] if outcome == "refused" else draft.order()
+            order = [] if outcome in ("refused", "tooLarge") else draft.order()
             lines.append("    " + json.dumps({"file": f"{name}.fsm", "outcome": outcome, "order": order}))
     cases = ",\n".join(lines)
     (FOLDER / "profiles.json").write_text(f'{{\n  "bundle": "{BUNDLE}",\n  "cases": [\n{cases}\n  ]\n}}\n')

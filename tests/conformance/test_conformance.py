@@ -1,5 +1,6 @@
 """Holds the Python runtime to the data in this folder. README.md gives its form."""
 
+import base64
 import io
 import json
 import zipfile
@@ -16,14 +17,15 @@ from fewshot_mobile.runtime.heads.protocol import NONE, Scores
 from fewshot_mobile.runtime.heads.registry import HEADS
 from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
 from fewshot_mobile.runtime.naming import reasons
-from fewshot_mobile.runtime.photos import copies
+from fewshot_mobile.runtime.photos import copies, shots
+from fewshot_mobile.runtime.photos.images import load_photo
 from fewshot_mobile.runtime.profile.editing import Profile
 from fewshot_mobile.runtime.profile.merging import merge
 from fewshot_mobile.runtime.profile.names import clean_name
 from fewshot_mobile.runtime.results import DEFAULT_STRICTNESS, prediction_from
 from fewshot_mobile.support import limits
 from fewshot_mobile.support.documents import stays_inside
-from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.errors import FsmError, LimitError
 
 FOLDER = Path(__file__).parent
 FIXTURES = FOLDER.parent / "fixtures" / "format1"
@@ -46,6 +48,8 @@ def test_the_limits_and_thresholds_are_the_shared_ones():
         rules["limits"].items()
         >= {
             "photoPixels": limits.PHOTO_PIXELS,
+            "photoSide": limits.PHOTO_SIDE,
+            "entryGrowth": limits.ENTRY_GROWTH,
             "videoSeconds": limits.VIDEO_SECONDS,
             "objects": limits.OBJECTS,
             "photos": limits.PHOTOS,
@@ -92,6 +96,29 @@ def test_a_name_is_stored_or_refused(case):
 @each("names", "paths")
 def test_a_path_is_allowed_or_refused(case):
     assert stays_inside(case["path"]) == case["allowed"]
+
+
+@each("files", "shots")
+def test_the_files_of_one_shot(case):
+    assert (shots.shot_of(case["photo"]) == shots.shot_of(case["other"])) == case["same"]
+
+
+@each("files", "formats")
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+def test_a_format_that_is_not_read_is_named(case):
+    words = {"rawPhoto": "raw file", "jpegXl": "JPEG XL", None: "damaged"}
+    with pytest.raises(FsmError, match=words[case["format"]]):
+        load_photo(base64.b64decode(case["file"]))
+
+
+@each("files", "endings")
+def test_a_photo_is_read_only_if_all_of_its_picture_is_there(case):
+    file = base64.b64decode(case["file"])
+    if case["read"]:
+        assert load_photo(file).size == (16, 32)
+    else:
+        with pytest.raises(FsmError, match="cut short"):
+            load_photo(file)
 
 
 @each("copies", "sizes")
@@ -197,11 +224,13 @@ def opened(path):
 def test_a_profile_is_read_and_written_again_or_refused(case, tmp_path):
     path = FOLDER / "profiles" / case["file"]
     assert path.is_file()
-    if case["outcome"] == "refused":
-        with pytest.raises(FsmError):
+    if case["outcome"] in ("refused", "tooLarge"):
+        with pytest.raises(FsmError) as refusal:
             opened(path)
+        assert isinstance(refusal.value, LimitError) == (case["outcome"] == "tooLarge")
         return
     opened(path).save(tmp_path / "again.fsm")
+    assert (tmp_path / "again.fsm").stat().st_size < 2 * path.stat().st_size
     for profile in (opened(path), opened(tmp_path / "again.fsm")):
         taught = TeachingSet.of_profile(profile, {})
         names = {NONE: None, **dict(enumerate(taught.names))}

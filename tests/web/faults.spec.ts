@@ -34,6 +34,27 @@ test("with the camera denied, photos can still be picked", async ({ app, page, c
   await expect(app.button("That's wrong")).toBeEnabled();
 });
 
+test("a raw file and a short clip are passed over for their photo, and a raw file alone is named", async ({
+  app,
+  page,
+  host,
+}) => {
+  const raw = Buffer.from("FUJIFILMCCD-RAW 0201");
+  const contents = {
+    "PXL_1.MP.png": await readFile(material("2-7.png")),
+    "PXL_1.MP": await readFile(material("black.webm")),
+    "PXL_1.RAW-02.ORIGINAL.dng": raw,
+    "PXL_2.dng": raw,
+  };
+  for (const [name, bytes] of Object.entries(contents)) await writeFile(test.info().outputPath(name), bytes);
+  await page.goto(`${host.url}${PATH}#/teach`);
+  await app.pick("Pick files", ...Object.keys(contents).map((name) => test.info().outputPath(name)));
+  await expect(app.notice).toContainText(
+    "Added 1 photo. I passed over PXL_1.MP and PXL_1.RAW-02.ORIGINAL.dng, since you picked the photo of the same shot. " +
+      "PXL_2.dng is a raw file, such as a DNG.",
+  );
+});
+
 test("the rear camera plays inline and muted, and stops when its screen is left", async ({ app, page, host }) => {
   await page.addInitScript(`
     const { getUserMedia } = MediaDevices.prototype, { play } = HTMLMediaElement.prototype;

@@ -3,7 +3,13 @@ import Foundation
 /// The app's words in the phone's language. The key is the English, and each `%@` in it takes the next value.
 func t(_ english: String, _ values: String...) -> String {
     let format = Bundle.main.localizedString(forKey: english, value: english, table: nil)
-    return String(format: format, arguments: values)
+    return String(format: format, arguments: values.map(inOrder))
+}
+
+/// Without the marks that would reverse a name, and the rest of the sentence with it.
+private func inOrder(_ text: String) -> String {
+    let marks: [ClosedRange<UInt32>] = [0x202A...0x202E, 0x2066...0x2069]
+    return String(text.unicodeScalars.filter { scalar in !marks.contains { $0.contains(scalar.value) } })
 }
 
 /// "1 photo" or "3 photos", by the plural rules in `Plurals.stringsdict`.

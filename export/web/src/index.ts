@@ -4,6 +4,7 @@ export type { FindOptions, Follower, Found } from "./finding/found.js";
 export type { Answer, Example, Head, HeadContext, HeadGraph, HeadKind, Rows, Shapes } from "./heads/protocol.js";
 export { registerHead } from "./heads/registry.js";
 export type { PhotoCopy } from "./photos/copy.js";
+export { isNamedRaw } from "./photos/formats.js";
 export { copyPhoto, measurePhoto, type Photo } from "./photos/snapshot.js";
 export type { Box, Prediction } from "./prediction.js";
 export { objectName } from "./profile/names.js";

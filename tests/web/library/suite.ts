@@ -11,6 +11,7 @@ import {
 } from "fewshot-mobile";
 
 import { bytesOf } from "../../../export/web/src/support/bytes.js";
+import files from "../../conformance/files.json" with { type: "json" };
 import { assertGolden, file, isWebKit, photo, refuses, runAndReport, type Tests } from "./harness.js";
 
 const NAMES = ["2", "10", "clé"];
@@ -194,6 +195,20 @@ const tests: Tests = {
     assert.deepEqual([width, height, blob.type], [683, 512, "image/jpeg"]);
     assert.notMatch(await blob.text(), /SecretCameraMaker|Exif|ICC_PROFILE/);
     assert.include(await measurePhoto(blob), { dark: false, blurred: false });
+  },
+
+  async "a photo is read only if all of its picture is there, and a format that is not read is named"() {
+    const fileOf = (base64: string) => new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], "a\nb");
+    for (const { why, file, read } of files.endings) {
+      const copying = copyPhoto(fileOf(file));
+      if (read) assert.include(await copying, { width: 16, height: 32 }, why);
+      else await refuses(copying, /^a\\u000ab cannot be read/);
+    }
+    for (const { file, format } of files.formats)
+      if (format) await refuses(recognizer.predict(fileOf(file)), format === "jpegXl" ? /JPEG XL/ : /raw file/);
+    const thin = await bytesOf(await photo("1-7.png"));
+    new DataView(thin.buffer).setUint32(20, 2_000_000);
+    await refuses(copyPhoto(new Blob([thin])), /the limit is 100,000 a side/);
   },
 
   async "bad input and a cancelled teaching change nothing"() {

@@ -1,5 +1,5 @@
 /** Holds the web library to the data in tests/conformance. */
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 
 import {
@@ -15,6 +15,7 @@ import {
 } from "fewshot-mobile";
 import { expect, test, vi } from "vitest";
 
+import { shotOf } from "../../../demo_app/web/src/device/shots.js";
 import { parseManifest } from "../../../export/web/src/bundle/manifest-checks.js";
 import { measure, measurePrepared } from "../../../export/web/src/coaching/quality.js";
 import { findings, type Review, review } from "../../../export/web/src/coaching/review.js";
@@ -24,6 +25,8 @@ import { headKind } from "../../../export/web/src/heads/registry.js";
 import { listed, stacked } from "../../../export/web/src/heads/shared.js";
 import { teachingOrder } from "../../../export/web/src/learning/order.js";
 import { COPIES, copySize } from "../../../export/web/src/photos/copy.js";
+import { jpegEnding, pngEnding } from "../../../export/web/src/photos/endings.js";
+import { unreadFormat } from "../../../export/web/src/photos/formats.js";
 import { Pixels } from "../../../export/web/src/photos/pixels.js";
 import { resize } from "../../../export/web/src/photos/resize.js";
 import { DEFAULT_STRICTNESS } from "../../../export/web/src/prediction.js";
@@ -173,10 +176,29 @@ each<ManifestCase>("manifests")("a manifest: $why", (manifest) => {
 });
 
 type ProfileCase = { file: string; outcome: string; order: [string | null, string][] };
+each<{ photo: string; other: string; same: boolean }>("files", "shots")("$photo and $other", (each) => {
+  expect(shotOf(each.photo) === shotOf(each.other)).toBe(each.same);
+});
+
+each<{ file: string; format: string | null }>("files", "formats")("a format: $why", ({ file, format }) => {
+  expect(unreadFormat(Buffer.from(file, "base64"), "") ?? null).toBe(format);
+});
+
+each<{ file: string; ending: string }>("files", "endings")("an ending: $why", ({ file, ending }) => {
+  const bytes = Buffer.from(file, "base64");
+  expect((bytes.includes("PNG") ? pngEnding : jpegEnding)(bytes)).toBe(ending);
+});
+
 each<ProfileCase>("profiles")("a profile: $file is $outcome", async ({ file, outcome, order }) => {
   const reading = Profile.read(new Blob([readFileSync(join(CONFORMANCE, "profiles", file))]));
-  if (outcome === "refused") return expect(reading).rejects.toThrow(FsmError);
+  if (outcome === "refused" || outcome === "tooLarge") {
+    await expect(reading).rejects.toThrow(FsmError);
+    return expect(await reading.catch((error: FsmError) => error.kind === "tooLarge")).toBe(outcome === "tooLarge");
+  }
   const read = await reading;
+  const size = (profile: Profile) => [...profile.entries().values()].reduce((sum, blob) => sum + blob.size, 0);
+  const most = 2 * statSync(join(CONFORMANCE, "profiles", file)).size;
+  expect(Math.max(size(read), (await read.write()).size)).toBeLessThan(most);
   for (const profile of [read, await Profile.read(await read.write())]) {
     const taught = teachingOrder(profile).map(({ name, label, photo }) => [label === NONE ? null : name, photo.sha256]);
     expect(taught).toEqual(order);

@@ -5,7 +5,7 @@ import { IntlMessageFormat } from "intl-messageformat";
 import { expect, test } from "vitest";
 
 import { chooseVoice } from "../../../demo_app/web/src/device/voice-choice.js";
-import { CATALOGUES, localeFor } from "../../../demo_app/web/src/language/catalogue.js";
+import { CATALOGUES, localeFor, t } from "../../../demo_app/web/src/language/catalogue.js";
 import { ROOT } from "../support/programs.js";
 
 /** The names of the values that a message takes, at any depth. */
@@ -47,4 +47,8 @@ test("the voice is on the device, in the language, and the person's own choice w
   expect(chooseVoice([american, british], "en-US")).toBe(british);
   expect(chooseVoice([voice("en-AU"), american], "en-US")).toBe(american);
   expect(chooseVoice([british, voice("es-ES", { localService: false })], "es-ES")).toBeUndefined();
+});
+
+test("a name cannot reverse the sentence that it is in", () => {
+  expect(t("files.repeated", { files: "\u202ekeys" })).toBe(t("files.repeated", { files: "keys" }));
 });

@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { BlobReader, BlobWriter, ZipWriter } from "@zip.js/zip.js/lib/zip-core-native.js";
+import { BlobReader, BlobWriter, type FileEntry, ZipReader, ZipWriter } from "@zip.js/zip.js/lib/zip-core-native.js";
 import { FsmError, objectName, Profile } from "fewshot-mobile";
 import { describe, expect, test } from "vitest";
 
 import { zip } from "../../../export/web/src/profile/archive.js";
 import type { Index } from "../../../export/web/src/profile/index-file.js";
+import { CONFORMANCE } from "../support/conformance.js";
 import { TINY } from "../support/programs.js";
 
 const bytes = new Uint8Array(readFileSync(join(TINY, "../profile.fsm")));
@@ -128,6 +129,17 @@ describe("a file from someone else is refused", () => {
       bomb.writeUInt32LE(100, at);
     await expect(Profile.read(new Blob([bomb]))).rejects.toThrow(/cannot be unpacked/);
   });
+});
+
+test("an entry that inflates a thousandfold is stored packed, and written again as it came", async () => {
+  const file = readFileSync(join(CONFORMANCE, "profiles", "entry-that-inflates.fsm"));
+  const stored = await Profile.fromEntries((await Profile.read(new Blob([file]))).entries());
+  const written = await stored.merge(fixture).write();
+  const entries = await new ZipReader(new BlobReader(written), { useWebWorkers: false }).getEntries();
+  const padding = entries.find((entry) => entry.filename === "later/padding.bin") as FileEntry;
+  expect(padding.compressedSize).toBeLessThan(2000);
+  const unpacked = await padding.arrayBuffer({ checkSignature: true });
+  expect(Buffer.from(unpacked).equals(Buffer.alloc(2 ** 20))).toBe(true);
 });
 
 test("a mutated file opens as it was, or gives a clear error", async () => {

@@ -10,6 +10,7 @@ const SECONDS_A_FRAME = 0.4;
 const CANDIDATES_A_FRAME = 4;
 /** A frame is left out when it has less than this share of the usual sharpness. */
 const SHARP_ENOUGH = 0.7;
+const LIVE_PHOTO_SECONDS = 4;
 const PATIENCE_MS = 30_000;
 const PICTURE_MS = 1000;
 
@@ -65,11 +66,13 @@ async function bestOfEachSpan(video: HTMLVideoElement, file: File): Promise<{ lo
   return chosen;
 }
 
-export async function framesOf(file: File): Promise<PhotoCopy[]> {
+/** A short clip that came `besidePhoto` is only that photo's moving part. */
+export async function framesOf(file: File, besidePhoto: boolean): Promise<PhotoCopy[]> {
   const video = Object.assign(document.createElement("video"), { muted: true, playsInline: true, preload: "auto" });
   const address = URL.createObjectURL(file);
   try {
     await until(video, "loadedmetadata", () => (video.src = address), file);
+    if (besidePhoto && video.duration <= LIVE_PHOTO_SECONDS) throw new FileFault("companion", file);
     const frames = await bestOfEachSpan(video, file);
     const usual = median(frames.map(({ look }) => merit(look)));
     const kept: typeof frames = [];
@@ -88,5 +91,5 @@ export async function framesOf(file: File): Promise<PhotoCopy[]> {
 /** By content: WebM, or an MP4 or QuickTime container whose brand is not that of a still picture. */
 export async function isVideo(file: File): Promise<boolean> {
   const start = String.fromCharCode(...new Uint8Array(await file.slice(0, 12).arrayBuffer()));
-  return start.startsWith("\x1aE\xdf\xa3") || /^(ftyp(?!hei|hev|mif|msf|avi)|moov|mdat|wide)/.test(start.slice(4));
+  return start.startsWith("\x1aE\xdf\xa3") || /^(ftyp(?!hei|hev|mif|msf|avi|crx)|moov|mdat|wide)/.test(start.slice(4));
 }

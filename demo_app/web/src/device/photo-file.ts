@@ -6,7 +6,8 @@ import { kindOf, Refusal } from "../language/errors.js";
 import { fileName } from "../language/phrases.js";
 import { decodeHeic, isHeic, NoDecoder } from "./heic.js";
 
-export type Fault = "unreadable" | "tooLarge" | "tooLong" | "noDecoder" | "blank" | "repeated";
+export type Fault =
+  "unreadable" | "tooLarge" | "rawPhoto" | "jpegXl" | "tooLong" | "companion" | "noDecoder" | "blank" | "repeated";
 
 export class FileFault extends Refusal {
   constructor(
@@ -28,11 +29,12 @@ const withCopy = async (photo: Photo) => ({ photo, copy: await copyPhoto(photo) 
 export async function openPhoto(file: File): Promise<OpenedPhoto> {
   try {
     return await withCopy(file).catch(async (error: unknown) => {
-      if (kindOf(error) === "tooLarge" || !(await isHeic(file))) throw error;
+      if (kindOf(error) || !(await isHeic(file))) throw error;
       return withCopy(await decodeHeic(file));
     });
   } catch (error) {
     if (error instanceof NoDecoder) throw new FileFault("noDecoder", file);
-    throw new FileFault(kindOf(error) === "tooLarge" ? "tooLarge" : "unreadable", file);
+    const kind = kindOf(error);
+    throw new FileFault(kind === "tooLarge" || kind === "rawPhoto" || kind === "jpegXl" ? kind : "unreadable", file);
   }
 }

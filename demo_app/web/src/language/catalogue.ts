@@ -22,6 +22,9 @@ export const locale = localeFor(globalThis.navigator?.languages ?? []);
 
 const formats = new Map<Key, IntlMessageFormat>();
 
+/** Without the marks that would reverse a name, and the rest of the sentence with it. */
+export const inOrder = (text: string): string => text.replace(/[\u202a-\u202e\u2066-\u2069]/g, "");
+
 /** Values are only ever text: no markup or message syntax in a name has an effect. */
 export function t(key: Key, values?: Record<string, string | number>): string {
   let format = formats.get(key);
@@ -29,5 +32,5 @@ export function t(key: Key, values?: Record<string, string | number>): string {
     format = new IntlMessageFormat(CATALOGUES[languageOf(locale)][key], locale, undefined, { ignoreTag: true });
     formats.set(key, format);
   }
-  return format.format(values) as string;
+  return inOrder(format.format(values) as string);
 }

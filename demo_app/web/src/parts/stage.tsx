@@ -5,7 +5,7 @@ import type { ComponentChildren } from "preact";
 
 import type { Seen } from "../coach/sight.js";
 import type { Camera } from "../device/camera.js";
-import { t } from "../language/catalogue.js";
+import { inOrder, t } from "../language/catalogue.js";
 import { Button, Picture } from "./controls.js";
 import { Icon } from "./icon.js";
 
@@ -38,7 +38,7 @@ function Outlines({ boxed, aspect, isLabelled }: { boxed: readonly Seen[]; aspec
               class={`outline ${isSure ? "" : "maybe"}`}
               style={{ left, top, width, height }}
             >
-              {isLabelled && <span dir="auto">{name}</span>}
+              {isLabelled && <span dir="auto">{inOrder(name)}</span>}
             </div>
           );
         })}

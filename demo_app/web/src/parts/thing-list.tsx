@@ -1,6 +1,6 @@
 import type { TaughtObject } from "fewshot-mobile";
 
-import { t } from "../language/catalogue.js";
+import { inOrder, t } from "../language/catalogue.js";
 import { photoNotes } from "../state/things.js";
 import { Picture } from "./controls.js";
 import { Icon } from "./icon.js";
@@ -18,7 +18,7 @@ export const ThingList = ({ things, screen }: { things: readonly TaughtObject[];
         <a href={`#/${screen}/${id}`}>
           {photos.length > 0 && <Picture blob={photos[0].blob} />}
           <span>
-            <strong dir="auto">{name}</strong> <small>{t("app.photos", { count: photos.length })}</small>
+            <strong dir="auto">{inOrder(name)}</strong> <small>{t("app.photos", { count: photos.length })}</small>
             {screen === "things" && <Marks photos={photos} />}
           </span>
           <Icon name="onward" />

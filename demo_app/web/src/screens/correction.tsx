@@ -8,7 +8,7 @@ import type { Camera } from "../device/camera.js";
 import { giveFocus } from "../device/focus.js";
 import { lookOf } from "../device/looks.js";
 import { say } from "../device/voice.js";
-import { t } from "../language/catalogue.js";
+import { inOrder, t } from "../language/catalogue.js";
 import { Refusal } from "../language/errors.js";
 import { titleOf } from "../language/phrases.js";
 import { Button, Picture } from "../parts/controls.js";
@@ -62,7 +62,7 @@ export function Which({ profile, question, onClose, onAim }: WhichProps) {
         {profile.objects.map((thing) => (
           <Button key={thing.id} onPress={choose(thing)}>
             {thing.photos.length > 0 && <Picture blob={thing.photos[0].blob} />}
-            <span dir="auto">{thing.name}</span>
+            <span dir="auto">{inOrder(thing.name)}</span>
           </Button>
         ))}
         {copy && said !== null && <Button onPress={choose()}>{t("app.none")}</Button>}

@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import type { Profile, TaughtObject, TaughtPhoto } from "fewshot-mobile";
 
-import { t } from "../language/catalogue.js";
+import { inOrder, t } from "../language/catalogue.js";
 import { Button, Picture } from "../parts/controls.js";
 import { Confirm } from "../parts/dialog.js";
 import { Page } from "../parts/page.js";
@@ -87,7 +87,7 @@ export function Thing({ profile, thing }: { profile: Profile; thing?: TaughtObje
   }));
 
   return (
-    <Page title={name} back="#/things">
+    <Page title={inOrder(name)} back="#/things">
       {listed
         .filter(({ photo }) => photoNotes.value[photo.id]?.isStray)
         .map((each) => (

@@ -1,4 +1,4 @@
-import { Profile } from "fewshot-mobile";
+import { LIMITS, Profile } from "fewshot-mobile";
 
 import { saveFile } from "../device/files.js";
 import { say } from "../device/voice.js";
@@ -26,7 +26,8 @@ async function exportProfile(): Promise<void> {
 
 function whyNotRead(error: unknown): string {
   if (kindOf(error) === "unsupported") return t("error.newer");
-  return t(kindOf(error) === "tooLarge" ? "things.backupTooLarge" : "things.notABackup");
+  if (kindOf(error) !== "tooLarge") return t("things.notABackup");
+  return t("things.backupTooLarge", { objects: LIMITS.objects, photos: LIMITS.photos, letters: LIMITS.nameLength });
 }
 
 /** What the import changed, which may be much less than the file holds. */

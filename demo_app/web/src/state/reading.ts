@@ -1,11 +1,12 @@
 /** Reads picked files into the draft. It goes on when Teach is left, and the draft cannot be taught until it ends. */
 import { signal } from "@preact/signals";
-import type { PhotoCopy } from "fewshot-mobile";
+import { isNamedRaw, type PhotoCopy } from "fewshot-mobile";
 
 import { showsNothing } from "../coach/blank.js";
 import { framesOf, isVideo } from "../device/clip.js";
 import { lookOf } from "../device/looks.js";
 import { type Fault, FileFault, openPhoto } from "../device/photo-file.js";
+import { besidePhotos } from "../device/shots.js";
 import { say } from "../device/voice.js";
 import { t } from "../language/catalogue.js";
 import { messageOf } from "../language/errors.js";
@@ -43,13 +44,15 @@ class Outcome {
       remark("dark"),
       remark("blurred"),
     );
-    (this.faults.size || this.notStored ? report : tell)(text);
+    const hasFault = [...this.faults.keys()].some((fault) => fault !== "companion");
+    (hasFault || this.notStored ? report : tell)(text);
   }
 }
 
-async function photosIn(file: File): Promise<{ copies: PhotoCopy[]; take: number | null }> {
+async function photosIn(file: File, besidePhoto: boolean): Promise<{ copies: PhotoCopy[]; take: number | null }> {
+  if (besidePhoto && isNamedRaw(file.name)) throw new FileFault("companion", file);
   const take = (await isVideo(file)) ? Date.now() : null;
-  const all = take === null ? [(await openPhoto(file)).copy] : await framesOf(file);
+  const all = take === null ? [(await openPhoto(file)).copy] : await framesOf(file, besidePhoto);
   const looks = await Promise.all(all.map(lookOf));
   const visible = all.filter((_, place) => !showsNothing(looks[place], draftIsNone.peek()));
   if (!visible.length) throw new FileFault("blank", file);
@@ -58,8 +61,8 @@ async function photosIn(file: File): Promise<{ copies: PhotoCopy[]; take: number
   return { copies, take };
 }
 
-async function read(file: File, outcome: Outcome, signal: AbortSignal): Promise<void> {
-  const { copies, take } = await photosIn(file);
+async function read(file: File, besidePhoto: boolean, outcome: Outcome, signal: AbortSignal): Promise<void> {
+  const { copies, take } = await photosIn(file, besidePhoto);
   for (const copy of copies) {
     const { dark, blurred } = await lookOf(copy);
     if (signal.aborted) return;
@@ -74,12 +77,13 @@ async function read(file: File, outcome: Outcome, signal: AbortSignal): Promise<
 export async function readFiles(files: File[]): Promise<void> {
   const { signal } = (stop = new AbortController());
   const outcome = new Outcome();
+  const companions = besidePhotos(files);
   notice.value = null;
   say(t("files.reading", { count: files.length }), { important: true });
   for (const [done, file] of files.entries()) {
     if (signal.aborted) break;
     reading.value = { done, total: files.length };
-    await read(file, outcome, signal).catch((error) => outcome.refuse(file, error));
+    await read(file, companions.has(file), outcome, signal).catch((error) => outcome.refuse(file, error));
   }
   reading.value = null;
   if (!signal.aborted) outcome.announce();

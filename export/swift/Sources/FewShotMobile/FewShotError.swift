@@ -35,7 +35,15 @@ public struct FewShotError: Error, Equatable, Sendable, LocalizedError, CustomSt
 
     public init(_ kind: Kind, _ description: String) {
         self.kind = kind
-        self.description = description
+        self.description = description.unicodeScalars.map(Self.printable).joined()
+    }
+
+    /// A file's name, or an object's, may hold control characters and the marks that reorder a line.
+    private static func printable(_ scalar: Unicode.Scalar) -> String {
+        switch scalar.value {
+        case 0...0x1F, 0x7F...0x9F, 0x2028...0x202E, 0x2066...0x2069: scalar.escaped(asASCII: true)
+        default: String(scalar)
+        }
     }
 
     static let nothingTaught = FewShotError(.nothingTaught, "Nothing is taught yet. Teach an object first.")

@@ -19,6 +19,7 @@ final class ConformanceTests: XCTestCase {
                 "photoPixels": Limits.pixels, "objects": Limits.objects, "photos": Limits.photos,
                 "nameLength": Limits.nameLength, "copySide": Limits.copyLongSide, "photoBytes": Limits.photoBytes,
                 "indexBytes": Limits.jsonBytes, "profileBytes": Limits.profileBytes,
+                "photoSide": Limits.photoSide, "entryGrowth": Limits.entryGrowth,
                 "tensorValues": Limits.tensorValues, "headSetting": Int(Limits.headSetting),
             ])
         expect(try conformance("rules", "copies"), ["shortSide": Limits.copyShortSide, "pngPixels": Limits.pngPixels])
@@ -229,6 +230,21 @@ final class ConformanceTests: XCTestCase {
         for each in try cases(ManifestCase.self, "manifests") { try each.check() }
     }
 
+    func testFormatsThatAreNotReadAndFilesThatEndTooSoon() throws {
+        struct Case: Decodable {
+            let why: String
+            let file: Data
+            let format: String?
+            let ending: String?
+        }
+        for each in try cases(Case.self, "files", "formats") {
+            XCTAssertEqual(UnreadFormat(each.file)?.rawValue, each.format, each.why)
+        }
+        for each in try cases(Case.self, "files", "endings") {
+            XCTAssertEqual(Ending(of: each.file).rawValue, each.ending, each.why)
+        }
+    }
+
     func testAProfileIsReadAndWrittenAgainOrRefused() throws {
         struct Case: Decodable {
             let file: String
@@ -239,12 +255,15 @@ final class ConformanceTests: XCTestCase {
         let bundle: String = try conformance("profiles", "bundle")
         for each in try cases(Case.self, "profiles") {
             let file = try Data(contentsOf: conformanceFolder.appendingPathComponent("profiles/\(each.file)"))
-            guard each.outcome != "refused" else {
-                XCTAssertThrowsError(try Profile(file: file, named: each.file), each.file)
+            guard each.outcome != "refused", each.outcome != "tooLarge" else {
+                XCTAssertThrowsError(try Profile(file: file, named: each.file), each.file) {
+                    XCTAssertEqual(($0 as? FewShotError)?.kind == .tooLarge, each.outcome == "tooLarge", each.file)
+                }
                 continue
             }
             let first = try Profile(file: file, named: each.file)
             try first.save(to: desk[each.file])
+            XCTAssertLessThan(try Data(contentsOf: desk[each.file]).count, 2 * file.count, each.file)
             for profile in [first, try Profile(contentsOf: desk[each.file])] {
                 let (ids, photos) = profile.lesson
                 let names = ids.map { id in profile.objects.first { $0.id == id }?.name }

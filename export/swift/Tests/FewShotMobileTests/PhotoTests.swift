@@ -20,6 +20,39 @@ final class PhotoTests: XCTestCase {
         }
     }
 
+    /// As a lenient decoder does, it takes `needed` bytes for its picture, whatever they are, and needs an end marker.
+    private struct FillingCodec: ImageCodec {
+        let needed: Int
+
+        func decode(_ data: Data) throws -> Photo {
+            guard data.suffix(2) == Ending.jpegEnd else { throw Malformed("it is damaged.") }
+            let bytes = (Array(data.dropLast(2)) + [UInt8](repeating: 0, count: needed)).prefix(needed)
+            return try Photo(width: needed, height: 1, rgb: bytes.flatMap { [$0, $0, $0] })
+        }
+
+        func encode(_ photo: Photo, as format: ImageFile.Format) throws -> Data { Data() }
+    }
+
+    func testAJPEGThatLacksOnlyItsEndMarkerIsReadAndHalfOfOneIsNot() throws {
+        let unmarked = Data([0xFF, 0xD8, 0xFF, 0xDA, 1, 2, 3, 4])
+        let codec = FillingCodec(needed: unmarked.count)
+        expect(try codec.decodeWhole(unmarked), try codec.decodeWhole(unmarked + Ending.jpegEnd))
+        for (file, words) in [(unmarked.dropLast(2), "cut short"), (Data("FUJIFILMCCD-RAW".utf8), "raw file")] {
+            XCTAssertThrowsError(try codec.decodeWhole(file)) { XCTAssert($0.localizedDescription.contains(words)) }
+        }
+    }
+
+    func testAVeryThinPhotoIsPastTheLimit() throws {
+        try Photo.checkSize(width: 100_000, height: 1)
+        XCTAssertThrowsError(try Photo.checkSize(width: 1, height: 2_000_000)) {
+            expect(($0 as? FewShotError)?.kind, .tooLarge)
+        }
+    }
+
+    func testAnErrorShowsAFilesNameAsText() {
+        expect(FewShotError(.file, "cl\u{E9}\n\u{1B}[2J\u{202E}.jpg").description, "cl\u{E9}\\n\\u{1B}[2J\\u{202E}.jpg")
+    }
+
     func testWritesPaddedBGRA() throws {
         var bytes = [UInt8](repeating: 9, count: 12)
         try Photo(width: 1, height: 2, rgb: [1, 2, 3, 4, 5, 6]).write(bgra: &bytes, bytesPerRow: 6)

@@ -10,7 +10,7 @@ export const INDEX_FILE = "index.json";
 export const STATE_FILE = "state.safetensors";
 
 const Id = v.pipe(v.string(), v.regex(/^[0-9a-f]{32}$/));
-const Side = v.pipe(Count, v.minValue(1), v.maxValue(LIMITS.copySide));
+const Side = v.pipe(Count, v.minValue(1));
 
 const PhotoEntry = v.object({
   id: Id,
@@ -67,6 +67,8 @@ export const calibrationOf = ({ calibration }: Index) => (v.is(Calibration, cali
 
 export const damaged = (fault: string): FsmError => new FsmError(`The profile is damaged: ${fault}.`);
 
+export const notAProfile = (): FsmError => new FsmError(`This file is not a profile: it has no ${INDEX_FILE}.`);
+
 export function checkCounts(index: Index): void {
   if (index.objects.length > LIMITS.objects) throw tooLarge(`A profile holds at most ${LIMITS.objects} objects.`);
   if (photosOf(index).length > LIMITS.photos) throw tooLarge(`A profile holds at most ${LIMITS.photos} photos.`);
@@ -86,6 +88,7 @@ export function parseIndex(bytes: Uint8Array): Index {
     try {
       return { ...object, name: storedName(object.name) };
     } catch (error) {
+      if (error instanceof FsmError && error.kind === "tooLarge") throw error;
       throw new FsmError(`The profile is damaged. ${messageOf(error)}`);
     }
   });
@@ -97,6 +100,8 @@ export function parseIndex(bytes: Uint8Array): Index {
   };
   checkCounts(index);
   const photos = photosOf(index);
+  const large = photos.find(({ width, height }) => Math.max(width, height) > LIMITS.copySide);
+  if (large) throw tooLarge(`The profile's ${large.file} is past the limit of ${LIMITS.copySide} pixels a side.`);
   const names = objects.map((object) => object.name);
   checkUnique("name", names);
   for (const entries of [objects, photos]) {

@@ -1,4 +1,4 @@
-import { FsmError } from "../support/errors.js";
+import { FsmError, tooLarge } from "../support/errors.js";
 import { LIMITS } from "../support/limits.js";
 
 /** Without the white space around it. `trim` would take U+FEFF too, which the other runtimes keep. */
@@ -14,8 +14,9 @@ export function tidied(typed: string): string {
 /** A name to teach or to rename to, as a profile stores it. Throws where it cannot be one. */
 export function objectName(typed: string): string {
   const name = storedName(typed);
-  // Format characters, such as the zero-width space, show nothing by themselves.
-  if (!/[^\p{White_Space}\p{Cf}]/u.test(name)) throw new FsmError("An object needs a name.");
+  // Format characters, such as the zero-width space, and the fillers of Hangul and Braille show nothing by themselves.
+  if (!/[^\p{White_Space}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]/u.test(name))
+    throw new FsmError("An object needs a name.");
   return name;
 }
 
@@ -26,7 +27,7 @@ export function storedName(written: string): string {
   if (/[\p{Cc}\p{Cs}]/u.test(name))
     throw new FsmError("A name cannot hold tabs, line breaks or other control characters.");
   if (Array.from(name.slice(0, 2 * LIMITS.nameLength + 1)).length > LIMITS.nameLength) {
-    throw new FsmError(`A name can have at most ${LIMITS.nameLength} characters.`);
+    throw tooLarge(`A name can have at most ${LIMITS.nameLength} characters.`);
   }
   return name;
 }

@@ -11,6 +11,7 @@ import {
   emptyIndex,
   type Index,
   INDEX_FILE,
+  notAProfile,
   type ObjectEntry,
   parseIndex,
   type PhotoEntry,
@@ -91,7 +92,7 @@ export class Profile {
   /** Opens what `entries` gave. */
   static async fromEntries(entries: ReadonlyMap<string, Blob>): Promise<Profile> {
     const index = entries.get(INDEX_FILE);
-    if (!index) throw new FsmError(`This file is not a profile: it has no ${INDEX_FILE}.`);
+    if (!index) throw notAProfile();
     const files = new Map(entries);
     files.delete(INDEX_FILE);
     return new Profile(parseIndex(await bytesOf(index)), files);

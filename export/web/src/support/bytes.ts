@@ -22,3 +22,6 @@ export function compareUtf8(left: string, right: string): number {
   for (let i = 0; i < a.length && i < b.length; i++) if (a[i] !== b[i]) return a[i] - b[i];
   return a.length - b.length;
 }
+
+/** One character for each byte, for matching a file's first few. */
+export const latin1 = (bytes: Uint8Array): string => String.fromCharCode(...bytes);

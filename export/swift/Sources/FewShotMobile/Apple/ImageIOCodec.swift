@@ -8,6 +8,9 @@
             try autoreleasepool { () throws -> Photo in
                 let unreadable = FewShotError(.unreadablePhoto, "This is not a picture, or it is damaged.")
                 guard let source = CGImageSourceCreateWithData(data as CFData, nil) else { throw unreadable }
+                // Image I/O develops the raw files that it knows. Any other it takes for a TIFF, and gives its preview.
+                let type = CGImageSourceGetType(source) as String?
+                if type == "public.tiff", UnreadFormat(data) != nil { throw unreadable }
                 let index = CGImageSourceGetPrimaryImageIndex(source)
                 guard let properties = CGImageSourceCopyPropertiesAtIndex(source, index, nil) as? [String: Any],
                     let width = properties[kCGImagePropertyPixelWidth as String] as? Int,

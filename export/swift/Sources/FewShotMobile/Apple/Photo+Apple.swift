@@ -8,7 +8,7 @@
     extension Photo {
         /// Decodes any format that the system reads. A large photo is decoded at a reduced size.
         public init(data: Data) throws {
-            self = try ImageIOCodec().decode(data)
+            self = try ImageIOCodec().decodeWhole(data)
         }
 
         public init(contentsOf url: URL) throws {

@@ -8,9 +8,6 @@ extension Zip {
             case deflated = 8
         }
 
-        /// Photos and tensors hardly shrink, so a large entry that has shrunk more than this is neither.
-        private static let largestRatio = 16
-
         let packed: Data
         let method: Method
         /// Unpacked, as the file states it.
@@ -18,10 +15,13 @@ extension Zip {
         /// Kept from reading, so that saving does not go through unchanged photos again.
         let crc: UInt32
 
+        /// Photos and tensors hardly shrink, so an entry that has shrunk this much is neither.
+        var growsTooMuch: Bool { size > Limits.entryGrowth * packed.count }
+
         /// Empty if it cannot be unpacked, or would take far more memory than its file.
         var data: Data {
             if method == .stored { return packed }
-            guard size <= max(Limits.jsonBytes, Self.largestRatio * packed.count) else { return Data() }
+            guard size <= Limits.jsonBytes || !growsTooMuch else { return Data() }
             return inflated(packed, size: size) ?? Data()
         }
 

@@ -7,10 +7,30 @@ protocol ImageCodec: Sendable {
 }
 
 extension ImageCodec {
+    /// For a file from the user. A JPEG that lacks only its end marker is read, and half a picture is refused.
+    func decodeWhole(_ data: Data) throws -> Photo {
+        switch Ending(of: data) {
+        case .marked:
+            do {
+                return try decode(data)
+            } catch let error as FewShotError where error.kind == .tooLarge {
+                throw error
+            } catch {
+                throw UnreadFormat(data)?.refusal ?? error
+            }
+        case .unmarked:
+            let photo = try decode(data + Ending.jpegEnd)
+            if photo == (try? decode(data + Ending.moreOfAScan + Ending.jpegEnd)) { return photo }
+        case .cut:
+            break
+        }
+        throw FewShotError(.unreadablePhoto, "The picture is cut short.")
+    }
+
     func read(_ url: URL) throws -> Photo {
         let data = try readFile(url)
         do {
-            return try decode(data)
+            return try decodeWhole(data)
         } catch {
             let kind = (error as? FewShotError)?.kind ?? .unreadablePhoto
             throw FewShotError(kind, "\(url.lastPathComponent): \(error.localizedDescription)")

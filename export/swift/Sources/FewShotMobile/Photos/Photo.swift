@@ -25,6 +25,9 @@ public struct Photo: Equatable, Sendable {
         guard width <= Limits.pixels / height else {
             throw FewShotError(.tooLarge, "A photo of \(width) x \(height) pixels is past the limit of 500 million.")
         }
+        guard max(width, height) <= Limits.photoSide else {
+            throw FewShotError(.tooLarge, "A photo of \(width) x \(height) pixels is past the limit of 100,000 a side.")
+        }
     }
 }
 

@@ -74,10 +74,11 @@ extension Profile {
         let copies = index.copies
         try Profile.checkCounts(objects: index.objects.count, photos: copies.count)
         for (row, object) in index.objects.enumerated() {
-            guard let name = try? Profile.storedName(object.name) else {
+            do {
+                index.objects[row].name = try Profile.storedName(object.name, ifTooLong: .tooLarge)
+            } catch let error as FewShotError where error.kind != .tooLarge {
                 throw Malformed("the name of object \(row + 1) is not valid.")
             }
-            index.objects[row].name = name
         }
         let ids = index.objects.map(\.id) + copies.map(\.id) + copies.compactMap(\.recording)
         if let id = ids.first(where: { !isID($0) }) {

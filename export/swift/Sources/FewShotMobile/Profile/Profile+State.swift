@@ -40,7 +40,7 @@ extension Profile {
     func adaptation(forBundle bundle: String) -> Adaptation? {
         guard let state = index.state, state.bundle == bundle, state.photos == photosHash,
             state.objects.sorted() == lesson.objects.sorted(),
-            let entry = entries[state.file], sha256(entry.data) == state.sha256, entry.isIntact,
+            let entry = entries[state.file], !entry.growsTooMuch, sha256(entry.data) == state.sha256, entry.isIntact,
             let file = try? Safetensors(entry.data)
         else { return nil }
         var head: [String: Tensor] = [:]

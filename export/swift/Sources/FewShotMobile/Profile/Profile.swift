@@ -38,22 +38,28 @@ public struct Profile: Equatable, Sendable {
     /// The form in which a new name is stored. Throws if it is blank, too long or holds a control character.
     public static func validName(_ name: String) throws -> String {
         let clean = try storedName(name)
-        let properties = clean.unicodeScalars.map(\.properties)
-        guard properties.contains(where: { !$0.isWhitespace && $0.generalCategory != .format }) else {
+        guard !clean.unicodeScalars.allSatisfy(isBlank) else {
             throw FewShotError(.invalidInput, "An object needs a name.")
         }
         return clean
     }
 
+    private static func isBlank(_ scalar: Unicode.Scalar) -> Bool {
+        let properties = scalar.properties
+        let isBlankBraille = scalar == "\u{2800}"
+        return properties.isWhitespace || properties.generalCategory == .format
+            || properties.isDefaultIgnorableCodePoint || isBlankBraille
+    }
+
     /// The name of an object that is already in a profile. It may be invisible, since the first release allowed that.
-    static func storedName(_ name: String) throws -> String {
+    static func storedName(_ name: String, ifTooLong: FewShotError.Kind = .invalidInput) throws -> String {
         // Not `CharacterSet.whitespaces`, which takes the zero-width space too. The other runtimes keep that.
         var scalars = name.precomposedStringWithCanonicalMapping.unicodeScalars.drop { $0.properties.isWhitespace }
         while scalars.last?.properties.isWhitespace == true { scalars.removeLast() }
         let clean = String(scalars)
         guard !clean.isEmpty else { throw FewShotError(.invalidInput, "An object needs a name.") }
         guard clean.unicodeScalars.count <= Limits.nameLength else {
-            throw FewShotError(.invalidInput, "A name may have at most \(Limits.nameLength) characters.")
+            throw FewShotError(ifTooLong, "A name may have at most \(Limits.nameLength) characters.")
         }
         guard !clean.unicodeScalars.contains(where: { $0.properties.generalCategory == .control }) else {
             throw FewShotError(.invalidInput, "The name \(clean.debugDescription) holds a control character.")
