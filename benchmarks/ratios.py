@@ -14,15 +14,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
+import camera_frames
 import numpy as np
 import torch
 from PIL import Image
 from plain_pass import plain_graph, plain_session
 
-from fewshot_mobile import Recognizer
+from fewshot_mobile import Follower, Recognizer
 from fewshot_mobile.bench.hardware import hardware
 from fewshot_mobile.bench.meters import multiply_accumulates
 from fewshot_mobile.bench.method import Method, Pixels
@@ -35,11 +36,15 @@ from fewshot_mobile.models.store import load_model
 from fewshot_mobile.runtime.bundle.model_lookup import resolve_bundle
 from fewshot_mobile.runtime.bundle.opening import Bundle
 from fewshot_mobile.runtime.learning import recall
+from fewshot_mobile.runtime.learning.learner import Learner
+from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
 from fewshot_mobile.runtime.profile.editing import Profile
 
 SHOTS = 5
 FRAMES = 10
 """Recognitions in a row, as a camera asks for them."""
+STREAM = 20
+"""Frames of a camera. A steady one is timed once as many have passed."""
 SETTLE_SECONDS = 0.1
 """Before each timing, since the threads of NumPy and PyTorch spin for a while after their work."""
 PHONE_PHOTO = (4032, 3024)
@@ -69,7 +74,7 @@ Objects = Sequence[Sequence[Path]]
 class Ratios:
     """Each of `PARTS` is a method."""
 
-    PARTS = ("passes", "int8", "files", "phone_files", "adding", "adding_later", "process", "thousand")
+    PARTS = ("passes", "whole", "int8", "files", "phone_files", "adding", "adding_later", "process", "thousand")
 
     def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
         self._options, self._scratch, self.threads = options, scratch, torch.get_num_threads()
@@ -79,22 +84,17 @@ class Ratios:
         paths = [[photo.path for photo in each.photos if isinstance(photo, FilePhoto)] for each in classes]
         self._all = [each[:SHOTS] for each in paths if len(each) >= SHOTS]
         self._objects = self._all[: options.objects]
+        self._others = [each[-1] for each in paths if len(each) >= SHOTS][: options.objects]
         self._photos, self._labels = self._decode(self._objects), np.arange(options.objects).repeat(SHOTS).tolist()
         self._in_torch = {method.name: method for method in torch_methods(self.model, [])}
 
     def passes(self) -> Figures:
-        session = plain_session(plain_graph(self.model, self._bundle), self.threads)
-        photos, labels = self._photos, self._labels
-        batches = np.ascontiguousarray(photos.transpose(0, 3, 1, 2)[:, None], np.float32)
-
-        def plain(count: int) -> None:
-            for batch in batches[:count]:
-                session.run(None, {"pixels": batch})
-
+        """Of the head alone."""
+        photos, labels, plain = self._photos, self._labels, self._plain
+        batch = torch.from_numpy(photos[:1]).permute(0, 3, 1, 2).float()
         teach, network = onnx_methods(self._bundle, [])[0], plain_network(self.model)
         predictor = teach(photos, labels)
-        plain(1)
-        one_pass = Method("", "", lambda *_: (predictor for _ in network(torch.from_numpy(batches[0]))))
+        one_pass = Method("", "", lambda *_: (predictor for _ in network(batch)))
         return {
             "teaching / plain pass": self._ratio(lambda: teach(photos, labels), lambda: plain(len(photos))),
             "recognition / plain pass": self._ratio(lambda: predictor(photos[:FRAMES]), lambda: plain(FRAMES), 3),
@@ -102,6 +102,38 @@ class Ratios:
                 multiply_accumulates(self._in_torch["amortized"], photos[:10], labels[:10])
                 / multiply_accumulates(one_pass, photos[:1], [0])
             ),
+        }
+
+    def whole(self) -> Figures:
+        """With the finder's views, the closer looks and the judge, from decoded photos and frames."""
+        plain = self._plain
+        taught = TeachingSet.of_pixels(self._photos, self._labels)
+
+        def teach() -> None:
+            learner = Learner(self._bundle)
+            learner.adapt(learner.describe(taught))
+
+        self._teach(self._objects)
+        recognizer = self._running
+        asked = [Image.open(path).convert("RGB") for path in self._others]
+        panning, steady = (frames(self._others, STREAM) for frames in (camera_frames.panning, camera_frames.steady))
+        moving, resting = recognizer.follow(), recognizer.follow()
+
+        def see(follower: Follower, frames: Sequence[Image.Image]) -> None:
+            for frame in frames:
+                follower.see(frame)
+
+        there_and_back = panning + panning[::-1]
+        see(moving, panning[:1])
+        see(resting, steady)
+        works = {
+            "teaching with all views": (teach, len(self._photos)),
+            "recognition with closer looks": (lambda: recognizer.predict(asked), len(asked)),
+            "a frame of a panning camera": (lambda: see(moving, there_and_back), len(there_and_back)),
+            "a frame of a steady camera": (lambda: see(resting, steady), len(steady)),
+        }
+        return {
+            f"{name} / plain pass": self._ratio(work, partial(plain, count)) for name, (work, count) in works.items()
         }
 
     def int8(self) -> Figures:
@@ -187,6 +219,19 @@ class Ratios:
             (folder / str(name)).mkdir(parents=True, exist_ok=True)
             image.crop((edge, 0, *image.size)).save(folder / str(name) / f"{shot}.jpg", quality=90)
         return folder
+
+    @cached_property
+    def _plain(self) -> Callable[[int], None]:
+        """Runs so many plain passes."""
+        session = plain_session(plain_graph(self.model, self._bundle), self.threads)
+        batches = np.ascontiguousarray(self._photos.transpose(0, 3, 1, 2)[:, None], np.float32)
+
+        def plain(count: int) -> None:
+            for number in range(count):
+                session.run(None, {"pixels": batches[number % len(batches)]})
+
+        plain(1)
+        return plain
 
     @cached_property
     def _running(self) -> Recognizer:

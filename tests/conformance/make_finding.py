@@ -136,6 +136,7 @@ def _streams():
         ),
         _stream("the camera pans past it", [_frame(blue, camera=(left, 0)) for left in range(0, 420, 60)]),
         _stream("a crowd still lets a thing enter", [_frame(*crowd)] + [_frame(*crowd, green)] * 8),
+        _stream("a steady view rests, but for a look now and then", [_frame(red)] * 35 + [_frame(red, green)] * 5),
         _stream("a look at four turns has a picture of its own", [_frame(red, blue)] * 3, turns=4),
     ]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -38,6 +39,31 @@ def test_later_frames_cost_a_fixed_few_calls_of_the_backbone():
         graphs.calls.clear()
         assert_found(following.see(scene(RED, BLUE)), RED, BLUE)
         assert graphs.calls["trunk"] <= CALLS_A_FRAME
+
+
+def rested(following, graphs, frame):
+    graphs.calls.clear()
+    following.see(frame)
+    return not graphs.calls
+
+
+def test_a_steady_noisy_camera_rests_until_a_small_thing_enters():
+    graphs = Graphs()
+    following = follower(graphs=graphs)
+    noise = np.random.default_rng(0).normal(0, 6, (60, *SIZE[::-1], 3))
+    frames = [Image.fromarray((np.asarray(scene(RED)) + each).clip(0, 255).astype(np.uint8)) for each in noise]
+    rests = [rested(following, graphs, frame) for frame in frames]
+    assert rests == [False] * 18 + ([True] * 19 + [False]) * 2 + [True] * 2
+    assert_found(following.see(frames[0]), RED)
+    assert not rested(following, graphs, scene(RED, Square("green", 200, 200, side=8)))
+
+
+def test_a_slow_drift_adds_up_to_a_change():
+    graphs = Graphs()
+    following = follower(graphs=graphs)
+    last_of(following, [scene(RED)] * 19)
+    brighter = [scene(RED).point(lambda level, step=step: level + 3 * step) for step in range(1, 7)]
+    assert [rested(following, graphs, frame) for frame in brighter][::5] == [True, False]
 
 
 def test_a_moving_thing_is_followed_beside_a_still_copy():

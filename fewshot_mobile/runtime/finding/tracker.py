@@ -18,6 +18,7 @@ from fewshot_mobile.runtime.finding.candidates import (
 from fewshot_mobile.runtime.finding.finder import Finder, Hit, are_one, distinct
 from fewshot_mobile.runtime.finding.graphs import QUARTERS
 from fewshot_mobile.runtime.finding.motion import CameraMotion
+from fewshot_mobile.runtime.finding.stillness import Stillness
 from fewshot_mobile.runtime.finding.tracks import KEPT_ABOVE, Track
 from fewshot_mobile.runtime.heads.protocol import Array
 
@@ -38,6 +39,7 @@ class Tracker:
         self._motion = CameraMotion(first)
         tiles = cutting.tiles_of(first, finder.side)
         self._tiles_in_turn = list(range(len(tiles)))
+        self._stillness = Stillness(first, len(tiles))
         heat_map = finder.scan(tiles, first.size)
         self.hits = finder.verify(first, heat_map)
         """Of the latest frame. Best first, with at least one for each sought object."""
@@ -45,6 +47,8 @@ class Tracker:
         self._tracks = [Track(hit, heat_map.heat_at(hit.box), earlier_odds=[hit.odds] * 2) for hit in kept]
 
     def advance(self, image: Image.Image) -> None:
+        if self._stillness.rests_at(image):
+            return
         self._move_tracks(self._motion.shift_to(image))
         look_calls = 1 if len(self._tracks) + NEW_PLACES <= QUARTERS else 2
         tiles = self._next_tiles(image, CALLS_A_FRAME - look_calls)

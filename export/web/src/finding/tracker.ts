@@ -16,6 +16,7 @@ import type { Finder } from "./finder.js";
 import { QUARTERS } from "./graphs.js";
 import { areOne, distinct, type Hit, withoutRepeats } from "./hits.js";
 import { cameraMotion, type EarlierFrames } from "./motion.js";
+import { rests, type Stillness, stillnessAt } from "./stillness.js";
 import {
   heatsOf,
   hitOf,
@@ -50,6 +51,9 @@ export interface Stream {
   /** Those that have waited longest come first. */
   tilesInTurn: number[];
   earlier: EarlierFrames;
+  stillness: Stillness;
+  /** Of the latest frame that was looked at. */
+  hits: Hit[];
 }
 
 export interface Followed {
@@ -61,7 +65,10 @@ export interface Followed {
 /** The first frame, and one of a new size, is searched in full. `stream` is used up: go on from the one that is given back. */
 export async function follow(finder: Finder, frame: Pixels, stream: Stream | undefined): Promise<Followed> {
   if (!stream?.size.every((side, axis) => side === frame.size[axis])) return start(finder, frame);
-  return { hits: await new Advance(finder, frame, stream).hits(), stream };
+  stream.stillness = stillnessAt(frame, stream.stillness);
+  if (!rests(stream.stillness, stream.tilesInTurn.length))
+    stream.hits = await new Advance(finder, frame, stream).hits();
+  return { hits: stream.hits, stream };
 }
 
 async function start(finder: Finder, frame: Pixels): Promise<Followed> {
@@ -72,7 +79,8 @@ async function start(finder: Finder, frame: Pixels): Promise<Followed> {
     .filter(({ odds }) => odds >= KEPT_ABOVE)
     .map((hit) => newTrack(hit, heatAt(heatMap, hit.box), [hit.odds, hit.odds]));
   const { earlier } = cameraMotion([], frame);
-  return { hits, stream: { size: frame.size, tracks, tilesInTurn: [...tiles.keys()], earlier } };
+  const stillness = stillnessAt(frame);
+  return { hits, stream: { size: frame.size, tracks, tilesInTurn: [...tiles.keys()], earlier, stillness, hits } };
 }
 
 /** The work of one later frame. */

@@ -17,6 +17,7 @@ struct Tracker {
     private let finder: Finder
     private let tiling: Tiling
     private var motion: CameraMotion
+    private var stillness: Stillness
     private var tilesInTurn: [Int]
     private var tracks: [Track]
 
@@ -26,6 +27,7 @@ struct Tracker {
         tiling = finder.tiling(of: first)
         frame = first.frame
         motion = CameraMotion(first: first)
+        stillness = Stillness(first: first, tiles: tiling.regions.count)
         tilesInTurn = Array(tiling.regions.indices)
         let heatMap = try finder.scan(tilesInTurn, of: tiling, in: first)
         hits = try finder.verify(heatMap, in: first)
@@ -35,6 +37,7 @@ struct Tracker {
     }
 
     mutating func advance(to photo: Photo) throws {
+        if stillness.rests(at: photo) { return }
         moveTracks(by: motion.shift(to: photo))
         let lookCalls = tracks.count + Tracker.newPlaces <= FinderGraphs.quarters ? 1 : 2
         let tiles = nextTiles(Tracker.callsAFrame - lookCalls)
