@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from fewshot_mobile.data.imageset import ImageClass, ImageSet, Photo
+from fewshot_mobile.data.imageset import ImageClass, ImageSet, JoinedPhotos, Photo
 from fewshot_mobile.support.errors import FsmError
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
@@ -102,7 +102,7 @@ class Sampler:
                 _divide(image_class, rng.randint(*shape.shots) if uneven else shots, shape.targets, rng)
                 for image_class in order[:ways]
             ]
-        others = [photo for image_class in order[ways:] for photo in image_class.photos] if strangers else []
+        others = JoinedPhotos(each.lazy_photos for each in order[ways:] if strangers)
         return Episode(
             [photo for context, _ in parts for photo in context],
             [label for label, (context, _) in enumerate(parts) for _ in context],
@@ -125,15 +125,16 @@ def meta_dataset_counts(sizes: Sequence[int], shape: EpisodeShape, rng: random.R
 def _divide(image_class: ImageClass, shots: int, targets: int, rng: random.Random) -> tuple[list[Photo], list[Photo]]:
     """Context and target photos. They share no recording unless the class has only one."""
     recordings = rng.sample(image_class.recordings, len(image_class.recordings))
-    rest = [photo for recording in image_class.target_recordings for photo in recording]
+    rest = JoinedPhotos(image_class.target_recordings)
     if len(recordings) == 1 and not rest:
         photos = rng.sample(recordings[0], min(shots + targets, len(recordings[0])))
         cut = min(shots, len(photos) - 1)
         return photos[:cut], photos[cut:]
-    context: list[Photo] = []
-    while len(context) < shots and len(recordings) > (0 if rest else 1):
-        context += recordings.pop()
-    rest = rest or [photo for recording in recordings for photo in recording]
+    taken: list[Sequence[Photo]] = []
+    while sum(map(len, taken)) < shots and len(recordings) > (0 if rest else 1):
+        taken.append(recordings.pop())
+    context = JoinedPhotos(taken)
+    rest = rest or JoinedPhotos(recordings)
     return rng.sample(context, min(shots, len(context))), rng.sample(rest, min(targets, len(rest)))
 
 

@@ -1,7 +1,9 @@
 """Classes of photos, each in one split. Nothing here opens a photo until it is asked to."""
 
+import bisect
+import itertools
 import random
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -60,6 +62,30 @@ class LazyPhotos(Sequence[Photo]):
         return LazyPhotos(self._make, item) if isinstance(place, slice) else self._make(item)
 
 
+class JoinedPhotos(Sequence[Photo]):
+    """Several runs of photos as one. None is made until it is asked for."""
+
+    def __init__(self, parts: Iterable[Sequence[Photo]]) -> None:
+        self._parts = tuple(parts)
+        self._starts = [0, *itertools.accumulate(map(len, self._parts))]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __iter__(self) -> Iterator[Photo]:
+        return itertools.chain.from_iterable(self._parts)
+
+    def __getitem__(self, place: Any) -> Any:
+        places = range(len(self))[place]
+        if isinstance(places, range):
+            return [self[each] for each in places]
+        part = self.part_at(places)
+        return self._parts[part][places - self._starts[part]]
+
+    def part_at(self, place: int) -> int:
+        return bisect.bisect_right(self._starts, place) - 1
+
+
 @dataclass(frozen=True)
 class ImageClass:
     name: str
@@ -73,7 +99,12 @@ class ImageClass:
 
     @property
     def photos(self) -> list[Photo]:
-        return [photo for recording in self.recordings + self.target_recordings for photo in recording]
+        return list(self.lazy_photos)
+
+    @property
+    def lazy_photos(self) -> Sequence[Photo]:
+        """For drawing a few from a class that may hold very many."""
+        return JoinedPhotos(self.recordings + self.target_recordings)
 
     @property
     def size(self) -> int:
@@ -87,13 +118,13 @@ class ImageClass:
 
 
 def _thinned(recordings: tuple[Sequence[Photo], ...], photos: int) -> tuple[Sequence[Photo], ...]:
-    numbered = [(number, place) for number, recording in enumerate(recordings) for place in range(len(recording))]
-    if len(numbered) <= photos:
+    joined = JoinedPhotos(recordings)
+    if len(joined) <= photos:
         return recordings
     kept: dict[int, list[Photo]] = {}
     for step in range(photos):
-        number, place = numbered[step * len(numbered) // photos]
-        kept.setdefault(number, []).append(recordings[number][place])
+        place = step * len(joined) // photos
+        kept.setdefault(joined.part_at(place), []).append(joined[place])
     return tuple(map(tuple, kept.values()))
 
 

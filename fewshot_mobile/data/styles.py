@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from fewshot_mobile.data import effects
-from fewshot_mobile.data.imageset import ImageClass, ImageSet, Photo
+from fewshot_mobile.data.imageset import ImageClass, ImageSet, JoinedPhotos, Photo
 from fewshot_mobile.data.scenes.snapshots import snapshots
 from fewshot_mobile.data.toys import clutter
 
@@ -83,7 +83,7 @@ def styled(
         return snapshots(images, style == "series", backdrops, classes or CLASSES_FROM_PHOTOS, photos or VIEWS)
     name = f"{images.name} {style}"
     rng = random.Random(name)
-    everything = [photo for image_class in images.classes for photo in image_class.photos]
+    everything = JoinedPhotos(image_class.lazy_photos for image_class in images.classes)
 
     def view(source: Photo, identity: int = 0, family: int = 0) -> StyledPhoto:
         crowd = {"pasted": 2, "objects": 4, "lookalikes": 1}.get(style, 0)

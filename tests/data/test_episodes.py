@@ -1,10 +1,11 @@
+import hashlib
 import random
 from collections import Counter
 from dataclasses import replace
 from types import SimpleNamespace
 
 from fewshot_mobile.data.episodes import META_DATASET, EpisodeShape, Sampler, meta_dataset_counts
-from fewshot_mobile.data.imageset import ImageClass, ImageSet
+from fewshot_mobile.data.imageset import ImageClass, ImageSet, JoinedPhotos, LazyPhotos
 
 
 def image_set(classes=12, recordings=3, frames=4):
@@ -93,3 +94,31 @@ def test_meta_dataset_episodes_stay_in_one_alphabet_or_take_a_whole_subtree():
     assert all(len({photo[0] // 6 for photo in each.context}) == 1 for each in draws(images, META_DATASET))
     for episode in draws(replace(images, subtrees=(frozenset("01"), subtree)), META_DATASET):
         assert {str(photo[0]) for photo in episode.context} == subtree
+
+
+def test_a_seed_draws_the_episodes_that_the_published_figures_were_measured_on():
+    whole = image_set(frames=40)
+    classes = [
+        replace(each, recordings=each.recordings[:2], target_recordings=each.recordings[2:]) for each in whole.classes
+    ]
+    apart = replace(whole, classes=tuple(classes))
+    sets = [image_set(), image_set(recordings=1, frames=300), apart, apart.sampled(9, 7)]
+    drawn = [draws(images, shape, 0.5, strangers=5) for images in sets for shape in (EpisodeShape(), META_DATASET)]
+    assert hashlib.sha256(repr(drawn).encode()).hexdigest()[:16] == "2d890aede7d58375"
+
+
+def test_only_the_photos_that_are_drawn_are_made():
+    made = []
+    recording = LazyPhotos(made.append, range(10_000))
+    images = ImageSet("set", tuple(ImageClass(str(number), (recording,) * (1 + number % 2)) for number in range(9)))
+    episode = Sampler(images, EpisodeShape()).draw(random.Random(0), strangers=5)
+    assert len(made) == len(episode.context) + len(episode.targets) + 5
+    made.clear()
+    images.sampled(2, 8)
+    assert len(made) == 16
+
+
+def test_joined_photos_are_indexed_as_a_list_is():
+    joined = JoinedPhotos([(), "ab", (), "cde", ()])
+    assert [joined[place] for place in range(-5, 5)] == [*joined, *joined] == list("abcde" * 2)
+    assert joined[1::2] == ["b", "d"]

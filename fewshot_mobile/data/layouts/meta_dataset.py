@@ -1,14 +1,13 @@
 """One source of Meta-Dataset: `dataset_spec.json`, and a TFRecord file for each class."""
 
-from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from fewshot_mobile.data.imageset import SPLIT_NAMES, ImageClass, ImageSet, LazyPhotos, Split
-from fewshot_mobile.data.layouts.tfrecords import RecordPhoto, record_offsets
+from fewshot_mobile.data.imageset import SPLIT_NAMES, ImageClass, ImageSet, Split
+from fewshot_mobile.data.layouts.tfrecords import RecordPhotos
 from fewshot_mobile.data.listing import Listing
 from fewshot_mobile.support.errors import FsmError
 
@@ -53,8 +52,7 @@ def read_meta_dataset(root: Path, listing: Listing) -> ImageSet | None:
         raise FsmError(f"{root / SPEC_FILE} does not describe a Meta-Dataset source: {error!r}") from None
     classes = []
     for number, (split, group) in enumerate(members):
-        path = root / f"{number}.tfrecords"
-        photos = LazyPhotos(partial(RecordPhoto, path), listing.remember(path, record_offsets))
+        photos = RecordPhotos(root / f"{number}.tfrecords", listing)
         classes.append(ImageClass(spec.class_names.get(number, str(number)), (photos,), split, group))
     return ImageSet(root.name, tuple(classes), "Meta-Dataset", subtrees, from_imagenet=isinstance(spec, _Hierarchy))
 

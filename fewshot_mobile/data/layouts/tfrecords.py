@@ -3,9 +3,14 @@
 A record is a length, its checksum, a `tf.train.Example`, and that one's checksum.
 """
 
+import itertools
+import math
 import struct
+from array import array
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import google_crc32c
 from google.protobuf.empty_pb2 import Empty
@@ -13,11 +18,14 @@ from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 from PIL import Image
 
-from fewshot_mobile.data.imageset import FilePhoto
+from fewshot_mobile.data.imageset import FilePhoto, Photo
+from fewshot_mobile.data.listing import Listing
 from fewshot_mobile.runtime.photos.images import decode_photo
 from fewshot_mobile.support.errors import FsmError
 
 LARGEST_RECORD = 256 << 20
+MOST_MARKS = 8192
+"""Of a larger file's records, only every so many have their place remembered. The others are reached from those."""
 _HEADER = struct.Struct("<QI")
 _FOOTER = struct.Struct("<I")
 
@@ -51,18 +59,65 @@ class RecordPhoto:
         return f"the record at byte {self.offset} of {self.path}"
 
 
-def record_offsets(path: Path) -> list[int]:
-    offsets = []
-    offset = 0
+class RecordPhotos(Sequence[Photo]):
+    """The records of one file."""
+
+    def __init__(self, path: Path, listing: Listing) -> None:
+        self._path = path
+        self._count, self._marks = listing.remember(path, _marked)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Photo]:
+        offsets = self._marks if len(self._marks) == self._count else record_offsets(self._path)
+        return (RecordPhoto(self._path, offset) for offset in offsets)
+
+    def __getitem__(self, place: Any) -> Any:
+        number = range(self._count)[place]
+        if isinstance(number, range):
+            return [self[each] for each in number]
+        mark, further = divmod(number, _stride(self._count))
+        offset = self._marks[mark]
+        if further:
+            with self._path.open("rb") as file:
+                offset = next(itertools.islice(_walk(self._path, file, offset), further, None))
+        return RecordPhoto(self._path, offset)
+
+
+def record_offsets(path: Path) -> Sequence[int]:
+    offsets = array("q")
     size = path.stat().st_size
-    with path.open("rb", buffering=0) as file:
-        while offset < size:
+    with path.open("rb") as file:
+        for offset in _walk(path, file, 0):
+            if offset >= size:
+                break
             offsets.append(offset)
-            file.seek(offset)
-            offset += _HEADER.size + _length(file.read(_HEADER.size), RecordPhoto(path, offset)) + _FOOTER.size
     if offset > size:
         raise _damaged(RecordPhoto(path, offsets[-1]), "it is cut short")
     return offsets
+
+
+def _marked(path: Path) -> tuple[int, list[int]]:
+    """The number of records, and the offsets of those that are remembered."""
+    offsets = record_offsets(path)
+    return len(offsets), list(offsets[:: _stride(len(offsets))])
+
+
+def _stride(records: int) -> int:
+    return max(math.ceil(records / MOST_MARKS), 1)
+
+
+def _walk(path: Path, file: BinaryIO, offset: int) -> Iterator[int]:
+    """The offset of this record and of each after it. Going on past the last one raises `FsmError`."""
+    sizes: dict[bytes, int] = {}  # Records of one length have one header, so it is checked once.
+    while True:
+        yield offset
+        file.seek(offset)
+        header = file.read(_HEADER.size)
+        if header not in sizes:
+            sizes[header] = _HEADER.size + _length(header, RecordPhoto(path, offset)) + _FOOTER.size
+        offset += sizes[header]
 
 
 def image_of(example: bytes) -> bytes:
