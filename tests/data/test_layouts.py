@@ -1,5 +1,6 @@
 import contextlib
 import os
+import shutil
 import zipfile
 
 import pytest
@@ -8,7 +9,9 @@ from hypothesis import strategies as st
 
 from fewshot_mobile import FsmError
 from fewshot_mobile.data import listing
+from fewshot_mobile.data.layouts import tfrecords
 from fewshot_mobile.data.layouts.tfrecords import RecordPhoto, record_offsets
+from fewshot_mobile.data.listing import Listing
 from fewshot_mobile.data.sets import open_set, sets_at
 from tests.data.copies import crc32c, example, framed, picture, write, write_orbit, write_source
 from tests.runtime.pictures import pictures, write_video
@@ -25,6 +28,34 @@ def test_orbit_tells_users_apart_and_drops_absent_targets_but_no_context(tmp_pat
     assert [each.name for each in images.only("test").classes] == ["P1/keys", "P1/mug", "P2/cane", "P2/keys"]
     keys = images.classes[0]
     assert (keys.group, [*map(len, keys.recordings)], [*map(len, keys.target_recordings)]) == ("P1", [3], [50, 49])
+
+
+def test_orbit_without_its_annotations_names_their_archive(tmp_path, caplog):
+    open_set(write_orbit(tmp_path))
+    assert not caplog.messages
+    shutil.rmtree(tmp_path / "annotations")
+    open_set(tmp_path)
+    (message,) = caplog.messages
+    assert "for 8 of its" in message and "orbit_extra_annotations.zip" in message
+    assert str(tmp_path / "annotations" / "test" / "P1--keys--clutter--b--1.json") in message
+
+
+def test_a_large_file_of_records_is_remembered_by_a_few_of_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(tfrecords, "MOST_MARKS", 4)
+    bodies = [bytes([number]) * (number % 3) for number in range(23)]
+    write_source(tmp_path, 1, 0, kind="DatasetSpecification", classes_per_split={"TEST": 1})
+    path = tmp_path / "0.tfrecords"
+    assert open_set(tmp_path).classes[0].size == 0
+    path.write_bytes(b"".join(framed(example(body, 0)) for body in bodies))
+    os.utime(path, (0, 0))
+    for _ in ("read", "remembered"):
+        photos = open_set(tmp_path).classes[0].lazy_photos
+        assert [photo.read() for photo in photos] == bodies
+        assert [photos[number] for number in range(23)] == list(photos)
+    assert Listing(tmp_path).remember(path, None) == [23, [photo.offset for photo in photos[::6]]]
+    path.write_bytes(b"")
+    with pytest.raises(FsmError, match="cut short"):
+        photos[22]
 
 
 def test_a_flat_meta_dataset_source_gives_its_photos_in_its_splits(tmp_path):

@@ -1,5 +1,6 @@
 """Public sets that are trees of folders: ORBIT, Omniglot and the ShapeNet renders."""
 
+import logging
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +12,10 @@ from fewshot_mobile.data.layouts.class_folders import split_folders
 from fewshot_mobile.data.listing import Listing, photos_in
 from fewshot_mobile.support.errors import FsmError
 
+log = logging.getLogger(__name__)
+
 ORBIT = "ORBIT"
+ORBIT_ANNOTATIONS = "orbit_extra_annotations.zip"
 SHAPENET = "ShapeNet renders"
 OMNIGLOT_SPLITS: dict[str, Split] = {"images_background": "train", "images_evaluation": "test"}
 SHAPENET_VIEWS = [f"{view:02}.png" for view in range(36)]
@@ -32,9 +36,15 @@ def read_orbit(root: Path, listing: Listing) -> ImageSet | None:
     if not objects or not any((folder / "clean").is_dir() for _, folder in objects):
         return None
 
+    unannotated: list[Path] = []
+
     def shown(video: Path) -> Sequence[Photo]:
         notes = root / "annotations" / video.parents[3].name / f"{video.name}.json"
-        absent = set(listing.remember(notes, _absent_frames)) if notes.is_file() else set()
+        absent: set[str] = set()
+        if notes.is_file():
+            absent = set(listing.remember(notes, _absent_frames))
+        else:
+            unannotated.append(notes)
         return photos_in(video, [name for name in listing.names(video) if name not in absent])
 
     classes = []
@@ -45,6 +55,8 @@ def read_orbit(root: Path, listing: Listing) -> ImageSet | None:
         if not (clean := listing.recordings(folder / "clean")):
             raise FsmError(f"{folder / 'clean'} has no frames; unpack ORBIT again")
         classes.append(ImageClass(name, clean, split, folder.parent.name, targets))
+    if unannotated:
+        _warn_of(unannotated)
     return ImageSet(root.name, tuple(classes), ORBIT)
 
 
@@ -77,6 +89,16 @@ def _shapenet_split(rank: int, items: int) -> Split:
     if rank < 0.7 * items:
         return "train"
     return "validation" if rank < 0.8 * items else "test"
+
+
+def _warn_of(missing: Sequence[Path]) -> None:
+    log.warning(
+        "ORBIT's annotations are missing for %d of its clutter videos, so frames without the object are asked about "
+        "and accuracy comes out too low. Unpack %s, from the data folder of ORBIT's code, so that %s exists",
+        len(missing),
+        ORBIT_ANNOTATIONS,
+        missing[0],
+    )
 
 
 def _absent_frames(path: Path) -> list[str]:
