@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor
 
 from fewshot_mobile.models.base import Model
@@ -67,7 +67,8 @@ class Run:
 
     def restore(self, folder: Path) -> None:
         groups: dict[str, dict[str, Tensor]] = {}
-        for key, value in load_file(folder / CHECKPOINT_NAME).items():
+        # Not `load_file`, whose tensors keep the file mapped: Windows would then refuse to replace it.
+        for key, value in load((folder / CHECKPOINT_NAME).read_bytes()).items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = value
         self.model.load_trained_state(groups.pop("model"))
