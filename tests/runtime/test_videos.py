@@ -1,4 +1,6 @@
 import struct
+import subprocess
+import sys
 from fractions import Fraction
 
 import pytest
@@ -99,3 +101,21 @@ def test_a_playlist_is_not_followed(tmp_path):
 def test_a_video_is_not_taken_for_a_photo(tmp_path):
     with pytest.raises(FsmError, match="it is a video"):
         load_photo(write_video(tmp_path / "a.mp4", pictures(0, 3)))
+
+
+FORKING = """
+import os, signal, sys
+from pathlib import Path
+from fewshot_mobile.runtime.photos.videos import read_frames
+read_frames(Path(sys.argv[1]), 512)
+if not os.fork():
+    signal.alarm(30)
+    os._exit(len(read_frames(Path(sys.argv[1]), 512)))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")
+def test_a_process_that_is_forked_after_reading_a_video_can_read_one(tmp_path):
+    command = [sys.executable, "-c", FORKING, write_video(tmp_path / "a.mp4", [picture(0)] * 3)]
+    assert subprocess.run(command, capture_output=True, text=True, timeout=120).stdout == "1\n"

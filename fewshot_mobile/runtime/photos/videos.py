@@ -174,13 +174,17 @@ def _timed_frames(container: "InputContainer") -> Iterator[tuple[float, "VideoFr
 
 def _as_played(frame: "VideoFrame", container: "InputContainer", at_least: int) -> Decoded:
     """With square pixels, and turned or mirrored as the file asks."""
+    from av.video.reformatter import VideoReformatter
+
     pixel_width = float(container.streams.video[0].sample_aspect_ratio or 1)
     if not 1 / _MOST_STRETCH <= pixel_width <= _MOST_STRETCH:
         pixel_width = 1
     size = (max(round(frame.width * pixel_width), 1), frame.height)
     scale = min(1, at_least / min(size))
     width, height = round(size[0] * scale), round(size[1] * scale)
-    image = Image.fromarray(frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="BICUBIC"))
+    # PyAV's shared reformatter keeps threads, for which a process that is forked later would wait for ever.
+    scaled = VideoReformatter().reformat(frame, width, height, "rgb24", interpolation="BICUBIC")
+    image = Image.fromarray(scaled.to_ndarray())
     image = colour.from_code_points(image, frame.color_primaries, frame.color_trc)
     for change in _display_changes(frame):
         image = image.transpose(change)
