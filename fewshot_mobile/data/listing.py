@@ -41,6 +41,8 @@ class Listing:
             key = str(path.absolute())
         except FileNotFoundError:
             raise FsmError(f"there is no {'file' if path.suffix else 'folder'} {path}; check its path") from None
+        except OSError as error:
+            raise FsmError(f"cannot read {path}: {error.strerror}") from None
         if (known := self._known.get(key)) and known[:2] == (status.st_mtime_ns, status.st_size):
             value: Value = known[2]
             return value

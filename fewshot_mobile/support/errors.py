@@ -4,6 +4,7 @@ import re
 
 # Control characters, the marks that reorder a line, and the stand-ins for bytes that are not text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_LONGEST_LINE = 1400
 
 
 class FsmError(Exception):
@@ -14,7 +15,7 @@ class FsmError(Exception):
     """
 
     def __str__(self) -> str:
-        return "\n  ".join(printable(str(line)) for line in self.args)
+        return "\n  ".join(_shortened(printable(str(line))) for line in self.args)
 
 
 class LimitError(FsmError):
@@ -24,3 +25,9 @@ class LimitError(FsmError):
 def printable(text: str) -> str:
     """The text with anything that a terminal would obey written as an escape."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def _shortened(line: str) -> str:
+    """A message may quote a value of any length, such as a whole table after a quote that is never closed."""
+    half = _LONGEST_LINE // 2
+    return line if len(line) <= _LONGEST_LINE else f"{line[:half]} ... {line[-half:]}"

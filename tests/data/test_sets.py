@@ -140,3 +140,12 @@ def test_a_wrong_one_hot_table_is_named_with_its_fault(tmp_path, row, fault):
     (named_as_photos(tmp_path, "1") / "_classes.csv").write_text(f"filename,can\n{row}\n")
     with pytest.raises(FsmError, match=rf"_classes\.csv .*{fault}"):
         open_set(tmp_path)
+
+
+@pytest.mark.parametrize("row", ["x" * 300 + ",train", 'can,"' + "train\nmug," * 500], ids=["name", "open quote"])
+def test_a_cell_of_any_length_gets_one_short_line(tmp_path, row):
+    (tmp_path / "splits.csv").write_text(f"class,split\n{row}\n")
+    with pytest.raises(FsmError) as refusal:
+        open_set(tmp_path)
+    assert str(tmp_path) in str(refusal.value)
+    assert len(str(refusal.value)) < 1500
