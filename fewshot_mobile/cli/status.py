@@ -30,9 +30,13 @@ class _Clock:
 
 
 @contextlib.contextmanager
-def status_bar(shown: bool = True) -> Iterator[Report]:
-    """A function that takes a line on the work and the share of it that is done."""
-    clock, last_line = _Clock(), time.monotonic()
+def status_bar(shown: bool = True, *, adds_time: bool = True) -> Iterator[Report]:
+    """A function that takes a line on the work and the share of it that is done.
+
+    Work whose pace is uneven estimates its own time left, and puts that in the line.
+    """
+    time_left = _Clock().left if adds_time else lambda share: ""
+    last_line = time.monotonic()
     if not shown:
         logging.disable(logging.WARNING)
     if shown and sys.stderr.isatty():
@@ -46,13 +50,13 @@ def status_bar(shown: bool = True) -> Iterator[Report]:
         ) as bar:
             task = bar.add_task("starting", total=1, left="")
             yield lambda line, share: bar.update(
-                task, description=printable(line), completed=share, left=clock.left(share)
+                task, description=printable(line), completed=share, left=time_left(share)
             )
         return
 
     def report(line: str, share: float) -> None:
         nonlocal last_line
-        left = clock.left(share)
+        left = time_left(share)
         if shown and time.monotonic() - last_line >= LINE_SECONDS:
             last_line = time.monotonic()
             remark(", ".join(filter(None, [f"{share:.0%}: {line}", left])))

@@ -71,7 +71,7 @@ def train(
     changes += [{"episode": {name: [count, count]}} for name, count in (("ways", ways), ("shots", shots)) if count]
     changes += map(parse_setting, settings or [])
 
-    with join_workers(choose_device(device)) as workers, status_bar(workers.leads) as report:
+    with join_workers(choose_device(device)) as workers, status_bar(workers.leads, adds_time=False) as report:
         earlier = workers.from_leader(checkpoint.read_position(out) if resume and workers.leads else None)
         if earlier and recipe is None:
             chosen = earlier.recipe

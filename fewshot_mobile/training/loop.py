@@ -1,5 +1,6 @@
 """The one training loop: draw episodes, step, validate, keep the best model, and checkpoint."""
 
+import datetime
 import logging
 import math
 import random
@@ -66,7 +67,7 @@ class Loop:
             progress = self._workers.from_leader(self._progress())
             if self._metrics:
                 if progress >= min(position.validations / self._settings.validations, 1):
-                    report("validating", self._share_done())
+                    self._tell(report, "validating", self._seconds_left())
                     self._validate(self._metrics, progress)
                 if progress >= 1 or self._seconds() >= self._next_checkpoint:
                     self._checkpoint(self._metrics)
@@ -74,10 +75,10 @@ class Loop:
                 break
             step_loss = self._step(progress)
             loss = step_loss if loss is None else loss + (step_loss - loss) / min(position.episodes, 30)
-            report(f"episode {position.episodes}, loss {loss:.3g}", self._share_done())
+            self._tell(report, f"episode {position.episodes}, loss {loss:.3g}", self._seconds_left())
         if self._metrics:
             self._metrics.close()
-            report("finishing", self._share_done())
+            self._tell(report, "finishing", self._seconds_left())
             self._finish(report)
 
     def compare(self, report: Report) -> list[Comparison] | None:
@@ -101,12 +102,12 @@ class Loop:
             shares.append(self._seconds() / for_episodes if for_episodes > 0 else 1)
         return max(shares, default=0)
 
-    def _share_done(self) -> float:
-        """Of the whole run's time, which includes validating, finishing and comparing. It is 0 until it is known."""
+    def _seconds_left(self) -> float | None:
+        """Of the whole run, with its validations, finishing and comparing. None until a step has been timed."""
         position = self._run.position
         settings = self._settings
         if not self._episode_seconds:
-            return 0
+            return None
         validations = max(settings.validations + 1 - position.validations, 0) + self._trainer.finishing_cost - 1
         closing = validations * position.validation_seconds + self._rematch_seconds
         estimates = []
@@ -114,15 +115,18 @@ class Loop:
             estimates.append(closing + (episodes - position.episodes) * statistics.fmean(self._episode_seconds))
         if settings.minutes:
             estimates.append(max(60 * settings.minutes - self._seconds(), self._rematch_seconds))
-        return self._seconds() / (self._seconds() + min(estimates))
+        return min(estimates)
+
+    def _tell(self, report: Report, line: str, left: float | None) -> None:
+        if left is None:
+            report(line, 0)
+        else:
+            share = self._seconds() / (self._seconds() + left)
+            report(f"{line}, {datetime.timedelta(seconds=round(left))} left", share)
 
     def _closing(self, report: Report) -> Report:
-        """Turns a share of the rematch into a share of the whole run."""
-
-        def closing(line: str, share: float) -> None:
-            report(line, self._seconds() / (self._seconds() + (1 - share) * self._rematch_seconds))
-
-        return closing
+        """Turns a share of the rematch into the time left."""
+        return lambda line, share: self._tell(report, line, (1 - share) * self._rematch_seconds)
 
     def _fit_validation(self, has_new_budget: bool) -> None:
         """Its size is chosen once for a budget, so that all of a run's validations compare."""

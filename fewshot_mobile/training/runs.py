@@ -124,8 +124,11 @@ def _budget(recipe: Recipe) -> tuple[int | None, float | None]:
 
 
 def _rematch(trainer: Trainer, start: Start | None) -> Rematch | None:
-    """For a run that changes how its start names things."""
-    if trainer.start_folder is None or trainer.recipe.model.learns_from_scenes:
+    """For a run that changes how its start names things. With its own validation sets, only if it keeps the rule."""
+    recipe = trainer.recipe
+    if trainer.start_folder is None or recipe.model.learns_from_scenes:
+        return None
+    if recipe.validation and not trainer.keeps_rule:
         return None
     try:
         model = start.model if start else load_model(trainer.start_folder).model
@@ -134,7 +137,7 @@ def _rematch(trainer: Trainer, start: Start | None) -> Rematch | None:
         return None
     if not isinstance(model, Classifier):
         return None
-    return Rematch(model.to(trainer.model.device), trainer.data, trainer.recipe.training, trainer.keeps_rule)
+    return Rematch(model.to(trainer.model.device), trainer.data, recipe.training, trainer.keeps_rule)
 
 
 def _earlier_run(recipe: Recipe, folder: Path, resume: bool) -> Position | None:

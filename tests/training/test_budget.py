@@ -1,6 +1,7 @@
 """A run's validations and closing work fit its budget, and count in its progress."""
 
 import contextlib
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -67,8 +68,8 @@ def timed(tiny_model, tmp_path, monkeypatch):
         return 0.1 * (len(given[-1].context) + len(given[-1].targets) + len(given[-1].strangers))
 
     @contextlib.contextmanager
-    def status_bar(shown):
-        yield lambda line, share: reports.append((now[0] - 1, share))
+    def status_bar(shown, adds_time):
+        yield lambda line, share: reports.append((now[0] - 1, share, line))
 
     for module in (loop, rematch, runs):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: now[0]))
@@ -87,11 +88,14 @@ def timed(tiny_model, tmp_path, monkeypatch):
     return run
 
 
-def test_progress_is_the_share_of_the_whole_runs_time(timed):
+def test_progress_and_the_time_left_are_those_of_the_whole_run(timed):
     whole, reports = timed("--episodes", 4)
-    known = [(seconds, share) for seconds, share in reports if share]
+    known = [report for report in reports if report[1]]
     assert len(known) > 4
-    assert [share for _, share in known] == pytest.approx([seconds / whole for seconds, _ in known], abs=0.02)
+    for seconds, share, line in known:
+        assert share == pytest.approx(seconds / whole, abs=0.02)
+        minutes_left, seconds_left = map(int, re.search(r"0:(\d+):(\d+) left$", line).groups())
+        assert 60 * minutes_left + seconds_left == pytest.approx(whole - seconds, abs=2)
 
 
 def test_minutes_cover_validating_and_comparing(timed):
