@@ -20,8 +20,9 @@ def test_the_training_guide_runs(tmp_path):
     tiny_backbone().save(tmp_path / "tiny")
     (tmp_path / "mine.toml").write_text(samples(TRAIN, "toml")[0].code)
     cheap = "--episodes 2 --backbone tiny --set model.size=64"
-    printed = run_page(TRAIN, tmp_path, {"--minutes 10": cheap, "--episodes 40": "--episodes 3", "--sets .": cheap})
-    assert "products: accuracy" in printed
+    stand_ins = {"--minutes 10": cheap, "--episodes 40": "--episodes 3", "--sets .": cheap}
+    printed = run_page(TRAIN, tmp_path, stand_ins | {"--against fast": "--against model --episodes 2"})
+    assert "products: model against model (classes 2," in printed
     assert "of 3 episodes" in printed
     assert "Saved bundle" in printed
     assert json.loads((tmp_path / "shared-model" / "config.json").read_text())["licence"] == "MIT"
