@@ -23,7 +23,7 @@ class Task:
 
     @staticmethod
     def draw(classes: Sequence[ImageClass], shots: int, targets: int, rng: random.Random) -> "Task":
-        drawn = [rng.sample(each.photos, min(shots + targets + POOL_PHOTOS, each.size)) for each in classes]
+        drawn = [rng.sample(each.lazy_photos, min(shots + targets + POOL_PHOTOS, each.size)) for each in classes]
         parts = slice(shots), slice(shots, shots + targets), slice(shots + targets, None)
         made = [[(photo, label) for label, photos in enumerate(drawn) for photo in photos[part]] for part in parts]
         return Task(*(rng.sample(part, len(part)) for part in made))

@@ -54,7 +54,7 @@ def run_sequence(
     every: bool,
 ) -> list[tuple[float, float]]:
     """Single-head and multi-head accuracy on all classes so far: after `every` task, or only after the last."""
-    drawn = [rng.sample(each.photos, min(shots + targets, each.size)) for each in images.classes]
+    drawn = [rng.sample(each.lazy_photos, min(shots + targets, each.size)) for each in images.classes]
     tasks = [range(start, min(start + ways, len(drawn))) for start in range(0, len(drawn), ways)]
     contexts = [_part(drawn, classes, slice(shots)) for classes in tasks]
     results = []

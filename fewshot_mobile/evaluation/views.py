@@ -19,7 +19,7 @@ def nearest_given(context: Views, degrees: Tensor) -> Tensor:
 
 def ssim(first: Tensor, second: Tensor) -> Tensor:
     """The structural similarity (Wang et al., 2004) of each pair of images [views, 1, rows, columns] from 0 to 1."""
-    pairs = zip(first[:, 0].double().cpu().numpy(), second[:, 0].double().cpu().numpy(), strict=True)
+    pairs = zip(first[:, 0].cpu().double().numpy(), second[:, 0].cpu().double().numpy(), strict=True)
     # These options give the paper's form: a Gaussian window of 11 pixels.
     options = {"data_range": 1, "gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False}
     return torch.tensor([structural_similarity(*pair, **options) for pair in pairs])

@@ -27,6 +27,8 @@ class PretendDevice(TorchFunctionMode):
         name = getattr(function, "__name__", "")
         if name == "__get__" and function.__self__ is Tensor.device:
             return _device_of(args[0])
+        if name == "__get__" and function.__self__ is Tensor.is_mps:
+            return _is_marked(args[0])
         if name in ("to", "cpu"):
             return _moved(function, args, kwargs)
 
@@ -85,4 +87,6 @@ def _is_marked(tensor):
 
 
 def _mark(tensor):
+    if tensor.dtype == torch.float64:
+        raise DeviceError("MPS has no float64")
     debug_unwrap(tensor).untyped_storage().is_on_the_device = True

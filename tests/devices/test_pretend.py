@@ -12,6 +12,8 @@ from tests.devices.pretend import PRETEND, DeviceError, PretendDevice
         lambda here, there: here[there > 0],
         lambda here, there: there.exp()[:2].numpy(),
         lambda here, there: there.mode(),
+        lambda here, there: there.double().cpu(),
+        lambda here, there: here.double().to(PRETEND),
         lambda here, there: torch.nn.Linear(3, 1)(there),
         lambda here, there: torch.nn.Linear(3, 1).to(PRETEND)(here),
         lambda here, there: there.cpu() * torch.ones(3, device=there.device),

@@ -20,7 +20,7 @@ def initialise(model: FocusModel, data: TrainingData, cache: TrunkCache, seed: i
     sets = []
     for sampler in data.samplers:
         classes = sampler.images.sampled(PHOTOS_IN_A_SET // PHOTOS_IN_A_CLASS, None).classes
-        sets.append([rng.sample(each.photos, min(PHOTOS_IN_A_CLASS, len(each.photos))) for each in classes])
+        sets.append([rng.sample(each.lazy_photos, min(PHOTOS_IN_A_CLASS, each.size)) for each in classes])
     total = sum(map(len, sets))
     batches = []
     for photos in (photos for classes in sets for photos in classes):
