@@ -12,6 +12,7 @@ from PIL import Image
 
 from fewshot_mobile import FsmError, Recognizer
 from fewshot_mobile.runtime.bundle.opening import Bundle
+from fewshot_mobile.runtime.learning.recall import Recall
 from fewshot_mobile.runtime.photos import copies
 from fewshot_mobile.support import prefetch
 from tests.runtime.bundles import edit_manifest
@@ -24,7 +25,8 @@ ASKED = picture(1, 50)
 
 @pytest.fixture
 def trunk_passes(monkeypatch):
-    """Gains an entry for each photo that goes through the trunk."""
+    """Gains an entry for each photo that goes through the trunk. The cache folder spares none."""
+    monkeypatch.setattr(Recall, "read", lambda *_: None)
     passes, run = [], Bundle.run
 
     def counting(bundle, graph, tensors):
