@@ -1,3 +1,4 @@
+import errno
 import struct
 import subprocess
 import sys
@@ -88,6 +89,16 @@ def test_a_video_that_is_cut_short_is_named(tmp_path):
     assert videos.read_frames(path, 512)
     path.write_bytes(path.read_bytes()[:2000])
     with pytest.raises(FsmError, match=r"cut\.mp4: it is damaged or cut short"):
+        videos.read_frames(path, 512)
+
+
+def test_a_video_on_a_failing_disk_is_not_called_damaged(tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.EIO, "Input/output error")
+
+    path = write_video(tmp_path / "a.mp4", pictures(0, 3))
+    monkeypatch.setattr("av.open", fail)
+    with pytest.raises(FsmError, match=r"a\.mp4: Input/output error$"):
         videos.read_frames(path, 512)
 
 

@@ -1,5 +1,6 @@
 """Reads a video's frames as a player shows them: a few sharp and varied ones, or a stream."""
 
+import errno
 import math
 import os
 from collections.abc import Iterator
@@ -101,9 +102,11 @@ def _opened(path: Path) -> Iterator["InputContainer"]:
     except FsmError as error:
         raise FsmError(f"cannot read {path}: {error}") from None
     except (av.FFmpegError, OSError, ValueError) as error:
-        raise FsmError(
-            f"cannot read {path}: it is damaged or cut short ({getattr(error, 'strerror', error)})"
-        ) from None
+        reason = getattr(error, "strerror", error)
+        is_the_disks = isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EIO, errno.EMFILE)
+        if isinstance(error, av.FFmpegError) or not is_the_disks:
+            reason = f"it is damaged or cut short ({reason})"
+        raise FsmError(f"cannot read {path}: {reason}") from None
 
 
 def _seconds(path: Path, most: float) -> float:
