@@ -17,11 +17,12 @@ from durability.writers import WRITERS
 
 FAULTS = {
     "edited profile": 4400,
-    "first profile": 2000,
-    "picture": 400,
+    "first profile": 1500,
+    "picture": 1000,
+    "learned tensors": 600,
     "optimised graph": 400,
     "unpacked set": 720,
-    "shipped bundle": 80,
+    "shipped bundle": 16,
 }
 
 

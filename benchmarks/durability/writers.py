@@ -15,6 +15,7 @@ from PIL import Image
 
 from fewshot_mobile.data.sets import open_set
 from fewshot_mobile.runtime.bundle.model_lookup import resolve_bundle
+from fewshot_mobile.runtime.learning import recall
 from fewshot_mobile.runtime.photos import copies
 from fewshot_mobile.runtime.profile.editing import Profile
 from fewshot_mobile.support.picture_files import save_picture
@@ -123,6 +124,30 @@ class Cache(Writer):
         self.read()
 
 
+class LearnedTensors(Cache):
+    """What teaching keeps of each photo, in a cache so full that other photos' entries must make room."""
+
+    def lay_out(self) -> None:
+        recall.LIMIT_BYTES = 20_000
+        recall.Recall("bundle").keep(self._entries(range(4)))
+
+    def write(self) -> None:
+        recall.Recall("bundle").keep(self._entries(range(10, 13)))
+
+    def read(self) -> object:
+        """As teaching does: it takes what is there, computes the rest, and keeps it all."""
+        cache, entries = recall.Recall("bundle"), self._entries(range(10, 13))
+        for topic, tensors in {**self._entries(range(4)), **entries}.items():
+            found = cache.read(topic)
+            assert found is None or np.array_equal(found["maps"], tensors["maps"]), "it gave a wrong entry"
+        self.write()
+        return [cache.read(topic) is not None for topic in entries]
+
+    def _entries(self, seeds: range) -> recall.Entries:
+        maps = {seed: np.random.default_rng(seed).random(1000, np.float32) for seed in seeds}
+        return {recall.Topic("trunk", (f"photo {seed}",)): {"maps": values} for seed, values in maps.items()}
+
+
 class ShippedBundle(Cache):
     """The default model's bundle, filled from its template. It needs the backbone."""
 
@@ -188,6 +213,7 @@ WRITERS: dict[str, type[Writer]] = {
     "edited profile": EditedProfile,
     "first profile": FirstProfile,
     "picture": ShownPicture,
+    "learned tensors": LearnedTensors,
     "shipped bundle": ShippedBundle,
     "optimised graph": OptimisedGraph,
     "unpacked set": UnpackedSet,

@@ -34,7 +34,7 @@ def run(script, *options, out, before=""):
 
 @forks
 @pytest.mark.slow
-@pytest.mark.parametrize("writer", ["edited profile", "picture", "optimised graph", "unpacked set"])
+@pytest.mark.parametrize("writer", ["edited profile", "picture", "learned tensors", "optimised graph", "unpacked set"])
 def test_no_kind_of_fault_loses_anything(tmp_path, writer):
     status, result = run("faults", "--only", writer, "--share", "0.01", out=tmp_path / "result.json")
     tally = result["writers"][writer]
