@@ -7,7 +7,7 @@ import { App, PATH, test, THREE } from "./support/app.js";
 import { audit } from "./support/audit.js";
 import { holdBack } from "./support/gate.js";
 import { Host, sending } from "./support/host.js";
-import { material, startDemo, TINY } from "./support/programs.js";
+import { material, run, startDemo, TINY } from "./support/programs.js";
 
 test("with the camera denied, photos can still be picked", async ({ app, page, context, host }) => {
   await context.clearPermissions();
@@ -230,4 +230,9 @@ test.describe("fsm demo --lan", () => {
       await demo.close();
     }
   });
+});
+
+test("a closed tab, a failed write or a killed browser leaves each photo in exactly one place", async () => {
+  const printed = await run("npx", ["tsx", "benchmarks/web/faults.ts", "0.02"]);
+  expect(printed.match(/"failures":\[\]/g)).toHaveLength(4);
 });

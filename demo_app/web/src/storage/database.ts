@@ -51,7 +51,16 @@ export const inTurn = async <Result>(change: () => Promise<Result>): Promise<Res
 /** All or nothing, so a full disk or a closed tab leaves what was there before, or what is there after. */
 export async function commit(writes: Writes): Promise<void> {
   const transaction = (await database()).transaction(STORES, "readwrite", { durability: "strict" });
-  await Promise.all([transaction.done, ...writes(transaction)]);
+  const start = () => {
+    try {
+      return Promise.all(writes(transaction));
+    } catch (error) {
+      // A request that is refused outright does not end the transaction, which would commit those before it.
+      transaction.abort();
+      throw error;
+    }
+  };
+  await Promise.all([transaction.done, new Promise((resolve) => resolve(start()))]);
 }
 
 /** Needs no reading, so it works on a store that is damaged too. */
