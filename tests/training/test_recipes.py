@@ -24,7 +24,7 @@ def test_every_listed_recipe_is_valid():
     assert listed == {name: read_recipe(name).about for name in named_recipes()}
 
 
-@pytest.mark.parametrize("name", ["fast", "accurate", "finder", "finder-accurate", "namer"])
+@pytest.mark.parametrize("name", ["fast", "accurate", "finder", "finder-accurate", "namer", "namer-accurate"])
 def test_shipped_models_train_only_on_openly_licensed_sets_and_no_test_room(name):
     from fnmatch import fnmatch
 
