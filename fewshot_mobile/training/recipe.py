@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from fewshot_mobile.data.episodes import Count, EpisodeShape
+from fewshot_mobile.data.listing import is_there
 from fewshot_mobile.data.omniglot import OmniglotUse
 from fewshot_mobile.data.scenes.things import Shape
 from fewshot_mobile.data.styles import Style
@@ -147,7 +148,7 @@ def parse_setting(text: str) -> dict[str, Any]:
     for line in (text, f"{key} = {msgspec.json.encode(value.strip()).decode()}") if found else ():
         try:
             return tomllib.loads(line)
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             continue
     raise FsmError(f"--set {text} is not of the form table.field=value, such as model.film=shared")
 
@@ -155,7 +156,7 @@ def parse_setting(text: str) -> dict[str, Any]:
 def _find(source: str, beside: Path) -> Path:
     if source in (names := named_recipes()):
         return _FOLDER / f"{source}.toml"
-    if not (beside / source).is_file():
+    if not is_there(beside / source):
         raise FsmError(f"there is no recipe {source}; give a TOML file or one of: {', '.join(names)}")
     return beside / source
 
@@ -175,7 +176,9 @@ def _with_bases(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
 def _parse(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(decode_text(path.read_bytes()))
-    except tomllib.TOMLDecodeError as error:
+    except RecursionError:
+        raise FsmError(f"the recipe {path} is nested too deeply") from None
+    except ValueError as error:  # Not only TOMLDecodeError: Python refuses a number of thousands of digits.
         raise FsmError(f"the recipe {path} is not TOML in UTF-8: {error}") from None
 
 
