@@ -7,6 +7,7 @@ from pathlib import Path
 from fewshot_mobile.bench.method import AMORTIZED
 from fewshot_mobile.bench.rows import DESKTOP_GPU, Results, Row
 from fewshot_mobile.support.errors import FsmError
+from fewshot_mobile.support.picture_files import save_figure
 
 NOTHING_TO_PLOT = "--plot needs both accuracy and time; join a timed run to an untimed one with --timings FILE"
 
@@ -69,7 +70,7 @@ def plot(results: Results, path: Path) -> None:
     axes.grid(alpha=0.3)
     note = "Bars: 95% interval of the\ndifference from amortized" if len(first.accuracies) > 1 else None
     figure.legend(loc="outside right upper", fontsize="small", title=note, title_fontsize="small", alignment="left")
-    figure.savefig(path, dpi=110)
+    save_figure(figure, path)
 
 
 def _where(row: Row) -> tuple[str, int, int]:

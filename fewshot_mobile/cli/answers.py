@@ -30,9 +30,13 @@ def answer_all(
             continue
         prediction = recognizer.predict(photo, strictness)
         if as_json:
-            asking.print_json(file, dataclasses.asdict(prediction))
+            fields = dataclasses.asdict(prediction)
+            if prediction.seconds is None:
+                del fields["seconds"]
+            asking.print_json(file, fields)
         else:
-            console.say(f"{file}: {in_words(prediction)}")
+            when = "" if prediction.seconds is None else f" at {prediction.seconds:.1f} s"
+            console.say(f"{file}: {in_words(prediction)}{when}")
         if show and len(tiles) < MOST_SHOWN:
             from fewshot_mobile.cli import drawing
 

@@ -88,6 +88,7 @@ def views(
     from fewshot_mobile.models.research.reconstruction import reconstruct, views_of
     from fewshot_mobile.models.research.views import as_view_generator
     from fewshot_mobile.models.store import load_model
+    from fewshot_mobile.support.picture_files import save_picture
 
     refusal = f"{model} is a classifier; train a view generator with `fsm train versa-views`"
     generator = as_view_generator(load_model(model).model, refusal)
@@ -97,5 +98,5 @@ def views(
         generator, views_of(given, [0] * len(given), generator.device), degrees, torch.zeros(count).long()
     )
     strip = Image.fromarray((255 * torch.cat(list(made[:, 0]), 1)).round().byte().numpy())
-    strip.resize((_ENLARGED * strip.width, _ENLARGED * strip.height), Image.Resampling.BICUBIC).save(out)
+    save_picture(strip.resize((_ENLARGED * strip.width, _ENLARGED * strip.height), Image.Resampling.BICUBIC), out)
     console.say(f"Saved {out}: {count} views, {360 / count:g} degrees apart.")

@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, cast, overload
 
@@ -182,7 +182,8 @@ class Recognizer:
 
         def answer(frames: list[Decoded]) -> Prediction:
             scores = self._learner.name(adaptation, [frame.image for frame in frames])
-            return explained(prediction_from(scores, names, frames[0].size, strictness), scores, frames[0].image)
+            prediction = explained(prediction_from(scores, names, frames[0].size, strictness), scores, frames[0].image)
+            return replace(prediction, seconds=None if scores.boxes is None else frames[0].seconds)
 
         if isinstance(photo, list) and photo and all(isinstance(each, Decoded) for each in photo):
             return answer(photo)  # The frames of one video, read already.

@@ -51,6 +51,8 @@ class Prediction:
     objects: dict[str, Sighting]
     reason: Reason | None = None
     """Why `label` is None. docs/guides/teach.md says what each word means, and what helps."""
+    seconds: float | None = None
+    """For a video, the time of the frame that was answered. None for a research model, which pools all the frames."""
 
 
 @dataclass(frozen=True)

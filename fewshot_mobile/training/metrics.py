@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from fewshot_mobile.support.picture_files import save_figure
+
 LOG_NAME = "metrics.jsonl"
 CURVES_NAME = "learning-curve.png"
 CURVES = ("loss", "accuracy", "variance", "beta")
@@ -59,4 +61,4 @@ class MetricsLog:
             axes.set(xlabel="episodes", ylabel=name, yscale="log" if name == "variance" else "linear")
             axes.grid(alpha=0.3)
             axes.legend()
-        figure.savefig(self._path.with_name(CURVES_NAME), dpi=110)
+        save_figure(figure, self._path.with_name(CURVES_NAME))

@@ -50,7 +50,9 @@ def test_the_campaign_catches_a_file_that_is_written_in_place(tmp_path):
     assert any("changed the file" in failure for failure in result["writers"]["picture"]["failures"])
 
 
-@pytest.mark.parametrize("parser", ["profile index", "manifest", "table", pytest.param("recipe", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "parser", ["profile index", "manifest", "table", pytest.param("recipe", marks=pytest.mark.slow)]
+)
 def test_a_spoilt_document_is_read_or_refused_in_one_short_line(tmp_path, parser):
     status, result = run("fuzzing", "--only", parser, "--documents", "120", out=tmp_path / "result.json")
     tally = result["parsers"][parser]

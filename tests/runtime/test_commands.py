@@ -13,7 +13,7 @@ from PIL import Image, ImageFilter, ImageFont
 from fewshot_mobile.cli import drawing
 from fewshot_mobile.support import lettering
 from tests.runtime.commands import PROFILE
-from tests.runtime.pictures import picture
+from tests.runtime.pictures import picture, write_video
 from tests.runtime.profiles import entries_of, flip_byte_of, index_of
 
 
@@ -231,3 +231,10 @@ def test_a_picture_that_cannot_be_written_is_named_and_the_earlier_one_stays(fsm
     assert (outcome.status, outcome.err) == (1, "error: cannot write out.png: No space left on device\n")
     assert Path("out.png").read_bytes() == earlier
     assert not list(Path().glob(".out.png*"))
+
+
+def test_a_videos_answer_gives_the_time_of_its_sharpest_frame(fsm, taught):
+    frames = [picture(1, 50).filter(ImageFilter.GaussianBlur(0 if number == 7 else 4)) for number in range(10)]
+    write_video("mug.mp4", frames, rate=5)
+    assert fsm("predict", "mug.mp4", "--json").lines[0]["seconds"] == 1.4
+    assert fsm("predict", "mug.mp4").out.endswith(" at 1.4 s\n")

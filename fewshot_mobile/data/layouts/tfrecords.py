@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import google_crc32c
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
@@ -144,6 +143,8 @@ def _length(header: bytes, record: RecordPhoto) -> int:
 
 
 def _checksum(data: bytes) -> int:
+    import google_crc32c  # Of the train extra, without which the other layouts open.
+
     value: int = google_crc32c.value(data)
     return ((value >> 15 | value << 17) + 0xA282EAD8) & 0xFFFFFFFF
 

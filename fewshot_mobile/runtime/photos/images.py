@@ -36,6 +36,8 @@ class Decoded:
 
     image: Image.Image
     size: tuple[int, int]
+    seconds: float | None = None
+    """For a video's frame, its time since the first."""
 
 
 def load_photo(source: PhotoSource, at_least: int | None = None) -> Image.Image:

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,8 +55,8 @@ def read_frames(path: Path, at_least: int) -> list[Decoded]:
     with _opened(path) as container:
         spans = min(MAX_FRAMES, max(1, math.ceil(seconds / _SECONDS_A_FRAME)))
         best: dict[int, tuple[quality.Look, Decoded]] = {}
-        for step, frame in _candidates(container, seconds, spans * _CANDIDATES_A_FRAME):
-            still = _as_played(frame, container, at_least)
+        for step, time, frame in _candidates(container, seconds, spans * _CANDIDATES_A_FRAME):
+            still = replace(_as_played(frame, container, at_least), seconds=round(time, 3))
             look, span = quality.measure(still.image), step // _CANDIDATES_A_FRAME
             if span not in best or look.merit > best[span][0].merit:
                 best[span] = (look, still)
@@ -144,7 +145,7 @@ def _checked_seconds(path: Path) -> float:
     return seconds
 
 
-def _candidates(container: "InputContainer", seconds: float, count: int) -> Iterator[tuple[int, "VideoFrame"]]:
+def _candidates(container: "InputContainer", seconds: float, count: int) -> Iterator[tuple[int, float, "VideoFrame"]]:
     """The first frame of each of `count` equal steps of time. A long video gives key frames only, which is fast."""
     stream = container.streams.video[0]
     if sum(packet.is_keyframe for packet in container.demux(stream)) >= count:
@@ -155,7 +156,7 @@ def _candidates(container: "InputContainer", seconds: float, count: int) -> Iter
         step = min(int(time / max(seconds, 1e-3) * count), count - 1)
         if step > last:
             last = step
-            yield step, frame
+            yield step, time, frame
 
 
 def _timed_frames(container: "InputContainer") -> Iterator[tuple[float, "VideoFrame"]]:
