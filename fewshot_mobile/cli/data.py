@@ -1,4 +1,4 @@
-"""`fsm data check` and `fsm data get`."""
+"""`fsm data check`, `get` and `subset`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,7 @@ from fewshot_mobile.cli.status import status_bar
 from fewshot_mobile.support.wording import counted
 
 app = typer.Typer()
-commands = typer.Typer(no_args_is_help=True, help="Check or download image sets.", rich_markup_mode=None)
+commands = typer.Typer(no_args_is_help=True, help="Check, download or cut down image sets.", rich_markup_mode=None)
 app.add_typer(commands, name="data")
 
 
@@ -86,3 +86,19 @@ def get(
     console.set_up()
     download(name, out or Path(name))
     console.say(f"Saved {out or name}. Train on it with: fsm train --data {out or name}")
+
+
+@commands.command()
+def subset(
+    name: Annotated[
+        str, typer.Argument(help="caltech101, cifar100, coil20, eth80, grocery, mnist, omniglot or quickdraw.")
+    ],
+    original: Annotated[Path, typer.Argument(metavar="DIR", help="The public set, downloaded and unpacked.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", show_default="sets/NAME")] = None,
+) -> None:
+    """Make the subset and the splits that the research results are measured on."""
+    from fewshot_mobile.data.subsets.making import make_subset
+
+    console.set_up()
+    out = out or Path("sets", name)
+    console.say(f"Saved {out}: {counted(make_subset(name, original.expanduser(), out), 'photo')}.")
