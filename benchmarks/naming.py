@@ -3,11 +3,12 @@
     python benchmarks/naming.py fast accurate --sets SETS --plot match.png
 
 Each task's looks are kept in the cache folder as it ends, so a stopped run goes on where it was.
+The figures of parts that are not run are kept too, if they are of the same weights.
 """
 
 import argparse
 import functools
-import json
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from namers import figures
 from namers.figures import Outcome
 from namers.looks import Answerer
 from namers.tasks import AS_TAKEN, PARTS, STRANGER, Question, Task
+from safetensors.torch import save
 
 from fewshot_mobile.data.imageset import FilePhoto
 from fewshot_mobile.data.tables import read_table
@@ -65,6 +67,10 @@ def outcomes_of(task: Task, answerer: Answerer, sets: Path) -> Iterator[Outcome]
         )
 
 
+def weights_key(model: NamerModel) -> str:
+    return hashlib.sha256(save(model.trained_state())).hexdigest()[:16]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("models", nargs="+", help="shipped models' names, or model folders")
@@ -83,11 +89,12 @@ def main() -> None:
         answerer = Answerer(model, cache_folder() / "looks")
         tasks = [task for part in options.parts for task in PARTS[part](options.sets)]
         outcomes = [each for task in tasks for each in outcomes_of(task, answerer, options.sets)]
-        rows = figures.rows_of(outcomes)
-        curves[name] = figures.curves_of(outcomes)
-        results = {"rows": rows, "reliability": curves[name]}
-        (options.out / f"naming-{name}.json").write_text(json.dumps(results, indent=1, ensure_ascii=False) + "\n")
-        print(name, figures.table(rows), sep="\n\n")
+        results = figures.record(outcomes, weights_key(model), options.out / f"naming-{name}.json")
+        if results["reliability"]:
+            curves[name] = results["reliability"]
+        print(name, figures.table(results["rows"]), sep="\n\n")
+    if options.plot and not curves:
+        raise SystemExit("--plot needs the parts things and one-photo")
     if options.plot:
         figures.draw(curves, options.plot)
 

@@ -1,11 +1,13 @@
 """From answers to the tables and the curve of docs/results/accuracy.md."""
 
+import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from accuracy_tables import DOMAINS, THINGS
 
@@ -99,6 +101,18 @@ def reliability(outcomes: Sequence[Outcome], stranger_share: float) -> list[tupl
 
 def curves_of(outcomes: Sequence[Outcome]) -> dict[str, list[tuple[float, float]]]:
     return {f"{share:.0%} strangers": reliability(outcomes, share) for share in (STRANGER_SHARE, 1 - STRANGER_SHARE)}
+
+
+def record(outcomes: Sequence[Outcome], weights: str, path: Path) -> dict[str, Any]:
+    """Adds the figures to those that the file has of the same weights, and gives them all."""
+    earlier = json.loads(path.read_bytes()) if path.exists() else {}
+    results = earlier if earlier.get("weights") == weights else {"weights": weights, "rows": {}, "reliability": {}}
+    rows = rows_of(outcomes)
+    results["rows"] |= rows
+    if rows.keys() >= {"Things, as taken", "Things, from one photo"}:  # The curve is over both.
+        results["reliability"] = curves_of(outcomes)
+    path.write_text(json.dumps(results, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    return results
 
 
 def draw(curves: dict[str, dict[str, list[tuple[float, float]]]], path: Path) -> None:

@@ -34,6 +34,14 @@ def test_every_set_counts_the_same_however_many_photos_it_has(part):
     assert rows.keys() == {"Things, as taken", "lego", "instre"}
 
 
+def test_a_run_of_one_part_keeps_the_others_figures_only_for_the_same_weights(part, tmp_path):
+    figures = part("figures")
+    lego, mnist = (outcomes(figures, name, (True, True, 0.9)) for name in ("lego", "mnist"))
+    figures.record(lego, "first", path := tmp_path / "naming.json")
+    assert figures.record(mnist, "first", path)["rows"].keys() == {"Things, as taken", "lego", "Domains", "mnist"}
+    assert figures.record(mnist, "second", path)["rows"].keys() == {"Domains", "mnist"}
+
+
 def test_the_curve_weighs_strangers_by_their_share(part):
     figures = part("figures")
     asked = outcomes(figures, "lego", *[(True, True, 0.85)] * 30, (False, False, 0.85), (False, False, 0.1))
