@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_BYTES = (b"\0", b"\xff", b"\r", b"\n", b'"', b"'", b",", b";", b"\t", b"\\", b"/", b"..", b"#", b"[", b"{", b"=")
-_BYTES += (b"\xef\xbb\xbf", b"\xff\xfe", b"\xc2\xa0", b"\xe2\x80\xae", b"\x1b[2J", b"x" * 300, b"9" * 5000)
+_MARKS = (b"\0", b"\xff", b"\r", b"\n", b'"', b"'", b",", b";", b"\t", b"\\", b"/", b"..", b"#", b"[", b"{", b"=")
+_BYTES = (*_MARKS, b"\xef\xbb\xbf", b"\xff\xfe", b"\xc2\xa0", b"\xe2\x80\xae", b"\x1b[2J", b"x" * 300, b"9" * 5000)
 _NUMBERS = ("0", "-1", "1", "2", "0.5", "-0.0", "1e308", "1e999", "2147483648", "9223372036854775808", "9" * 5000)
 _TEXTS = ('""', '" "', '"x"', '"../x"', '"/"', '"a\\u0000"', '"\\ud800"', '"\\n"', '"index.json"', f'"{"x" * 300}"')
 _NESTS = tuple("[" * depth + "]" * depth for depth in (1, 2, 300, 900, 5000))

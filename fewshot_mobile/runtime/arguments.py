@@ -12,7 +12,7 @@ from fewshot_mobile.runtime.photos import intake
 from fewshot_mobile.runtime.photos.images import Decoded
 from fewshot_mobile.support.errors import FsmError
 
-_PHOTO: UnionType = str | os.PathLike | bytes | Image.Image | np.ndarray
+_PHOTO = (str, os.PathLike, bytes, Image.Image, np.ndarray)
 _A_PHOTO = "a path, bytes, a Pillow image or a NumPy array"
 
 
@@ -20,7 +20,7 @@ class WrongTypeError(FsmError, TypeError):
     """It is a `TypeError` too, for programs that catch that."""
 
 
-def check_type(value: object, wanted: type | UnionType, subject: str, in_words: str) -> None:
+def check_type(value: object, wanted: type | UnionType | tuple[type, ...], subject: str, in_words: str) -> None:
     if not isinstance(value, wanted):
         raise WrongTypeError(f"{subject} must be {in_words}, not {type(value).__name__}")
 
@@ -34,7 +34,7 @@ def check_path(path: object, subject: str) -> None:
 
 
 def check_photo(photo: object, subject: str = "the photo") -> None:
-    check_type(photo, _PHOTO | Decoded, subject, _A_PHOTO)
+    check_type(photo, (*_PHOTO, Decoded), subject, _A_PHOTO)
 
 
 def check_strictness(strictness: float) -> None:
