@@ -1,8 +1,9 @@
 /**
  * The frames a second of Find and of Recognise, in Chromium on one thread: `tsx frames.ts SCENE_SET [MODEL]`. The app is
- * taught the set's objects, and its fake camera shows the set's first scene.
+ * taught the set's objects, and its fake camera shakes over the set's first scene. It also counts the first download.
  */
 import { mkdtemp, readdir, rm } from "node:fs/promises";
+import { type AddressInfo, connect, createServer } from "node:net";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -13,10 +14,24 @@ import { fsm, python, startDemo } from "../../tests/web/support/programs.js";
 
 const FRAMES = 40;
 const WRITE_CLIP = `
-import sys, pathlib, PIL.Image, PIL.ImageOps
+import math, sys, pathlib, PIL.Image, PIL.ImageOps
 from tests.web.support.material import write_clip
 size = (1280, 960)
-write_clip(pathlib.Path(sys.argv[1]), [PIL.ImageOps.pad(PIL.Image.open(sys.argv[2]), size)], size)`;
+scene = PIL.ImageOps.pad(PIL.Image.open(sys.argv[2]), size)
+shakes = [(30 * math.sin(math.tau * at / 30), 20 * math.sin(math.tau * at / 10)) for at in range(30)]
+write_clip(pathlib.Path(sys.argv[1]), [scene.rotate(0, translate=shake) for shake in shakes], size, rate=15)`;
+
+/** Stands between the browser and the server, so that it sees the workers' downloads too. */
+async function countBytes(server: URL) {
+  let bytes = 0;
+  const relay = createServer((browser) => {
+    const served = connect(+server.port, server.hostname).on("data", (data) => (bytes += data.length));
+    browser.pipe(served).pipe(browser);
+    for (const end of [browser, served]) end.on("error", () => end.destroy());
+  });
+  await new Promise<void>((resolve) => relay.listen(0, server.hostname, resolve).unref());
+  return { url: `http://${server.hostname}:${(relay.address() as AddressInfo).port}/`, bytes: () => bytes };
+}
 
 /** The time from each frame that the app takes to the next, in milliseconds. */
 function timeFrames({ screen, count }: { screen: string; count: number }): Promise<number[]> {
@@ -49,13 +64,14 @@ await fsm("teach", join(set, "teach"), "--profile", profile, "--model", model);
 await python("-c", WRITE_CLIP, clip, join(set, "scenes", scene));
 
 const demo = await startDemo("--model", model);
+const relay = await countBytes(new URL(demo.url));
 const camera = ["--use-fake-device-for-media-stream", `--use-file-for-fake-video-capture=${clip}`];
 const browser = await chromium.launch({ executablePath: BROWSERS.Chromium, args: [...CHROMIUM_OPTIONS, ...camera] });
 try {
   const page = await browser.newPage({ viewport: { width: 390, height: 844 }, permissions: ["camera"] });
   page.setDefaultTimeout(0);
   await page.addInitScript('Object.defineProperty(navigator, "hardwareConcurrency", { value: 1 })');
-  await page.goto(`${demo.url}#/things`);
+  await page.goto(`${relay.url}#/things`);
   await page.locator("input[type=file]").setInputFiles(profile);
   const thing = (await page.locator(".things a").first().getAttribute("href")) as string;
   await page.locator(".work").waitFor({ state: "hidden" });
@@ -65,6 +81,7 @@ try {
     `${await page.getByRole("definition").last().textContent()} Chromium ${browser.version()}, ${cpus()[0].model}`,
   );
   console.table(rows);
+  console.log(`The first download was ${(relay.bytes() / 1e6).toFixed(1)} MB.`);
 } finally {
   await browser.close();
   await demo.close();

@@ -36,7 +36,7 @@ def export_model(
                 return accept(folder)
 
     if not find_spec("torch"):
-        what = f"{model.name} in int8" if precision == "int8" else f"the model {model}"
+        what = f"{model.name} in {precision}" if precision in ("compact", "int8") else f"the model {model}"
         raise FsmError(f"exporting {what} needs PyTorch. Add it with: {install_command('train')}")
     from fewshot_mobile.models.store import load_model
     from fsm_export.bundle import export_bundle

@@ -28,7 +28,7 @@ def demo(
 ) -> None:
     """Teach and recognise in the browser, on this machine or on a phone."""
     from fewshot_mobile.demo.built import app_folder
-    from fewshot_mobile.demo.model import can_fine_tune
+    from fewshot_mobile.demo.model import can_fine_tune, site_precision
     from fewshot_mobile.demo.server import LOOPBACK, SiteServer
     from fewshot_mobile.demo.site import site_files
     from fewshot_mobile.runtime.bundle.model_lookup import find_model, resolve_bundle
@@ -44,7 +44,7 @@ def demo(
         address = address or choose_address(adapters())
         tls, fingerprint = tls_for(address)
     app_folder()  # Before the model is exported, which takes longer and would be in vain without the app.
-    files = site_files(resolve_bundle(folder, "float16", fine_tuning=can_fine_tune(folder)))
+    files = site_files(resolve_bundle(folder, site_precision(folder), fine_tuning=can_fine_tune(folder)))
 
     with SiteServer(files, address or LOOPBACK, port, tls) as server, contextlib.suppress(KeyboardInterrupt):
         console.say(server.url)

@@ -13,6 +13,7 @@ from fewshot_mobile.support.errors import FsmError
 
 app = typer.Typer()
 
+Precision = Literal["float32", "float16", "compact", "int8"]
 _DEFAULT_FOLDERS = {"onnx": "bundle", "coreml": "bundle-ios", "web": "site"}
 
 
@@ -26,8 +27,10 @@ def export(
         Path | None, typer.Option(help="The folder to write.", show_default=", ".join(_DEFAULT_FOLDERS.values()))
     ] = None,
     precision: Annotated[
-        Literal["float32", "float16", "int8"] | None,
-        typer.Option(help="How the weights are stored.", show_default="float32 for onnx, else float16"),
+        Precision | None,
+        typer.Option(
+            help="How the weights are stored.", show_default="float32 for onnx, compact for fast's site, else float16"
+        ),
     ] = None,
     fine_tuning: Annotated[
         bool | None,
@@ -41,19 +44,23 @@ def export(
     from fewshot_mobile.runtime.bundle.model_lookup import find_model, resolve_bundle
 
     console.set_up()
-    out, precision = out or Path(_DEFAULT_FOLDERS[target]), precision or ("float32" if target == "onnx" else "float16")
+    out = out or Path(_DEFAULT_FOLDERS[target])
+    if target == "coreml" and precision == "compact":
+        raise FsmError("--precision compact is for onnx and web; Core ML stores its weights in 8 bits with int8")
     if calibration and precision != "int8":
         raise FsmError("--calibration has an effect only with --precision int8; add that, or leave it out")
     folder = find_model(model)
     if target != "web":
+        precision = precision or ("float32" if target == "onnx" else "float16")
         _export(folder, target, precision, out, bool(fine_tuning), calibration)
         size = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
         console.say(f"Saved {out}: {target}, {precision}, {size / 1e6:.1f} MB.")
         return
 
-    from fewshot_mobile.demo.model import can_fine_tune
+    from fewshot_mobile.demo.model import can_fine_tune, site_precision
     from fewshot_mobile.demo.site import write_site
 
+    precision = precision or site_precision(folder)
     if fine_tuning is None:
         fine_tuning = can_fine_tune(folder)
     if calibration:
@@ -68,7 +75,7 @@ def export(
 def _export(
     model: Path,
     target: Literal["onnx", "coreml"],
-    precision: Literal["float32", "float16", "int8"],
+    precision: Precision,
     out: Path,
     fine_tuning: bool,
     calibration: Path | None,

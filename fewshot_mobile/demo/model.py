@@ -1,11 +1,18 @@
-"""What a site's model can do."""
+"""The form in which a site holds its model."""
 
 import json
 from pathlib import Path
 
 from fewshot_mobile.models.focus.config import FocusConfig
 from fewshot_mobile.models.registry import KINDS, with_kind
+from fewshot_mobile.runtime.bundle.manifest import Precision
 from fewshot_mobile.runtime.bundle.shipped_models import CONFIG_NAME
+from fewshot_mobile.runtime.templates.filling import find_template
+
+
+def site_precision(folder: Path) -> Precision:
+    """The smallest that is known to pass the checks, and that needs no torch for a shipped model."""
+    return "compact" if find_template(folder, "onnx", "compact") else "float16"
 
 
 def can_fine_tune(folder: Path) -> bool:

@@ -1,6 +1,9 @@
 """Serves a fixed table of files. A request's path is only ever a key of that table, never a path on disk."""
 
 import errno
+import functools
+import gzip
+import io
 import json
 import os
 import shutil
@@ -32,6 +35,8 @@ _TYPES = {
     ".wasm": "application/wasm",
     ".webmanifest": "application/manifest+json",
 }
+_COMPRESSED = _TYPES.keys() - {".png"}
+"""As on most static hosts. A graph would shrink by less than a tenth."""
 
 
 class SiteServer(socketserver.ThreadingTCPServer):
@@ -88,23 +93,35 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send_error(HTTPStatus.NOT_FOUND)
         with self.server.connections.sending(self.connection), path.open("rb") as file:
             status = os.fstat(file.fileno())
-            tag = f'"{status.st_mtime_ns:x}-{status.st_size:x}"'
+            # Browsers list their encodings with no weights.
+            is_packed = path.suffix in _COMPRESSED and "gzip" in self.headers.get("Accept-Encoding", "").split(", ")
+            tag = f'"{status.st_mtime_ns:x}-{status.st_size:x}{"-gzip" * is_packed}"'
+            body = io.BytesIO(_packed(path, tag)) if is_packed else file
             unchanged = self.headers.get("If-None-Match") == tag
             self.send_response(HTTPStatus.NOT_MODIFIED if unchanged else HTTPStatus.OK)
             about = {
                 "Content-Type": _TYPES.get(path.suffix, "application/octet-stream"),
-                "Content-Length": str(status.st_size),
+                "Content-Length": str(body.seek(0, os.SEEK_END)),
                 "Cache-Control": "no-cache",
                 "ETag": tag,
+                "Vary": "Accept-Encoding",
+                **({"Content-Encoding": "gzip"} if is_packed else {}),
             }
             for name, value in (self.server.headers | about).items():
                 self.send_header(name, value)
             self.end_headers()
             if self.command == "GET" and not unchanged:
-                shutil.copyfileobj(file, self.wfile)
+                body.seek(0)
+                shutil.copyfileobj(body, self.wfile)
         return None
 
     do_HEAD = do_GET
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keeps the address and the QR code on the screen."""
+
+
+@functools.lru_cache
+def _packed(path: Path, tag: str) -> bytes:
+    """`tag` changes when the file does."""
+    return gzip.compress(path.read_bytes(), compresslevel=6)

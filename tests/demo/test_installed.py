@@ -84,6 +84,8 @@ def test_a_shipped_model_needs_no_extra(user, model):
     assert "within the limit" in user.run("fsm", "verify", "bundle")
     user.run("fsm", "export", model, "--target", "web")
     assert (user.folder / "site/model/film_gradient.onnx").is_file()
+    precision = json.loads((user.folder / "site/model/manifest.json").read_bytes())["precision"]
+    assert precision == {"fast": "compact", "accurate": "float16"}[model]
     assert user.gets_the_demo("--model", model) == model
 
 

@@ -1,4 +1,5 @@
 import contextlib
+import gzip
 import hashlib
 import http.client
 import os
@@ -45,6 +46,17 @@ def test_the_app_and_the_bundle_are_served_with_their_types_and_the_policy(bundl
         assert ask(server, "/model/trunk.onnx")[2] == (bundle / "trunk.onnx").read_bytes()
         assert ask(server, "/", If_None_Match=headers["ETag"])[::2] == (304, b"")
         assert ask(server, "/", "HEAD")[::2] == (200, b"")
+
+
+def test_a_browser_gets_the_runtime_compressed_and_the_graphs_as_they_are(bundle):
+    browser = {"Accept_Encoding": "gzip, deflate, br"}
+    with serving(bundle) as server:
+        _, plain, expected = ask(server, "/assets/runtime.wasm")
+        _, headers, body = ask(server, "/assets/runtime.wasm", If_None_Match=plain["ETag"], **browser)
+        assert (plain["Content-Encoding"], headers["Content-Encoding"]) == (None, "gzip")
+        assert gzip.decompress(body) == expected
+        assert ask(server, "/assets/runtime.wasm", If_None_Match=headers["ETag"], **browser)[0] == 304
+        assert ask(server, "/model/trunk.onnx", **browser)[2] == (bundle / "trunk.onnx").read_bytes()
 
 
 def test_nothing_else_is_given_out(bundle):

@@ -91,6 +91,11 @@ def test_calibration_photos_need_int8(tmp_path):
         fsm("export", TINY_MODEL, "--calibration", tmp_path, "--out", tmp_path / "out")
 
 
+def test_core_ml_has_no_compact_form(tmp_path):
+    with pytest.raises(FsmError, match="compact is for onnx and web"):
+        fsm("export", TINY_MODEL, "--target", "coreml", "--precision", "compact", "--out", tmp_path / "out")
+
+
 @pytest.mark.slow
 def test_an_export_that_disagrees_is_not_kept(tiny_model, tiny_bundle, onnx_bundle, monkeypatch):
     from fsm_export import bundle

@@ -1,6 +1,7 @@
 """Rounding to float16 and to 8 bits, on single layers."""
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
@@ -74,11 +75,31 @@ def test_an_input_of_zeros_gives_the_bias():
 
 
 def test_a_kernels_float16_errors_cancel_on_a_smooth_input():
-    from fewshot_mobile.runtime.templates.halving import to_half
+    from fewshot_mobile.runtime.templates.rounding import to_half
 
     weights = RANDOM.normal(size=(40, 40, 3, 3)).astype(np.float32)
     plain, ours = (rounded.astype(np.float32) - weights for rounded in (weights.astype(np.float16), to_half(weights)))
     assert ours.sum((2, 3)).std() < 0.6 * plain.sum((2, 3)).std()
+
+
+def test_a_compact_kernel_takes_a_byte_a_weight_and_is_widened_once(tmp_path):
+    from fsm_export.onnx.compact import compact_kernels
+
+    kernel = RANDOM.normal(size=(340, 340, 3, 3)).astype(np.float32) * np.float32(np.arange(340))[:, None, None, None]
+    maps = RANDOM.normal(size=(1, 340, 3, 3)).astype(np.float32)
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in "xy"]
+    node = helper.make_node("Conv", ["x", "w"], ["y"])
+    body = helper.make_graph([node], "one", *ends, [numpy_helper.from_array(kernel, "w")])
+    compact_kernels(body)
+    data = helper.make_model(body, opset_imports=[helper.make_opsetid("", 18)], ir_version=10).SerializeToString()
+    assert len(data) < 1.01 * kernel.size
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(tmp_path / "loaded.onnx")
+    (found,) = onnxruntime.InferenceSession(data, options).run(None, {"x": maps})
+    assert relative_error(found.ravel(), (kernel * maps).sum((1, 2, 3))) < 0.02
+    assert [node.op_type for node in onnx.load(tmp_path / "loaded.onnx").graph.node] == ["Conv"]
 
 
 def test_core_ml_stores_kernels_so_rounded(tmp_path):
@@ -87,7 +108,7 @@ def test_core_ml_stores_kernels_so_rounded(tmp_path):
 
     from fewshot_mobile.models.focus.bundle import DESCRIPTIONS
     from fewshot_mobile.runtime.bundle.manifest import ModelSpec
-    from fewshot_mobile.runtime.templates.halving import to_half
+    from fewshot_mobile.runtime.templates.rounding import to_half
     from fsm_export.coreml.writer import write_coreml
     from fsm_export.parts.graphs import Graph
 

@@ -8,8 +8,8 @@ from fewshot_mobile import FsmError
 from fewshot_mobile.runtime.bundle import model_lookup
 from fewshot_mobile.runtime.bundle.shipped_models import CONFIG_NAME, shipped_models
 from fewshot_mobile.runtime.templates import filling
-from fewshot_mobile.runtime.templates.halving import to_half
 from fewshot_mobile.runtime.templates.index import TEMPLATE_NAME
+from fewshot_mobile.runtime.templates.rounding import to_half
 
 
 @pytest.fixture

@@ -9,12 +9,18 @@ from safetensors.numpy import load_file
 
 from fewshot_mobile.runtime.bundle.hub_files import hub_file
 from fewshot_mobile.runtime.bundle.opening import read_manifest
+from fewshot_mobile.runtime.bundle.shipped_models import shipped_models
 from fewshot_mobile.runtime.templates.filling import find_template
 from fewshot_mobile.runtime.templates.index import BACKBONE_FILE, TEMPLATE_NAME
 from fsm_export.checks.verify import verify_bundle
 from tests.export.optional import coremltools_or_skip
 
 FORMS = [("onnx", "float32"), ("onnx", "float16"), ("coreml", "float32"), ("coreml", "float16")]
+KINDS = [(name, form) for name in sorted(shipped_models()) for form in FORMS] + [("fast", ("onnx", "compact"))]
+every_form = pytest.mark.parametrize(
+    ("shipped", "form"),
+    [pytest.param(shipped_models()[name], form, id="-".join([name, *form])) for name, form in KINDS],
+)
 
 
 def manifest_of(folder):
@@ -39,13 +45,13 @@ def operations_of(path):
     return [(operation.type, [output.type for output in operation.outputs]) for operation in block.operations]
 
 
-@pytest.mark.parametrize("form", FORMS, ids="-".join)
+@every_form
 def test_each_form_was_made_from_the_shipped_weights(shipped, form):
     assert find_template(shipped, *form)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", FORMS, ids="-".join)
+@every_form
 def test_a_filled_template_is_what_the_exporter_makes(shipped, form, tmp_path):
     coremltools_or_skip()
     from fewshot_mobile.models.store import load_model
@@ -77,7 +83,7 @@ def test_a_filled_template_is_what_the_exporter_makes(shipped, form, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", FORMS, ids="-".join)
+@every_form
 def test_a_bundle_without_fine_tuning_holds_nothing_of_it(shipped, form, tmp_path):
     find_template(shipped, *form).fill(tmp_path, fine_tuning=False)
     manifest = read_manifest(tmp_path)

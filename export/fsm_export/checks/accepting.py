@@ -13,6 +13,7 @@ from fsm_export.checks.verify import Result, verify_bundle
 _REMEDIES: dict[Precision, str] = {
     "float32": "",
     "float16": " Try --precision float32.",
+    "compact": " Try --precision float16.",
     "int8": " Try --precision float16.",
 }
 

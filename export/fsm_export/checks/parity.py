@@ -20,8 +20,8 @@ from fewshot_mobile.support.errors import FsmError
 
 Tensors = Mapping[str, NDArray[Any]]
 
-TOLERANCES: dict[Precision, float] = {"float32": 1e-4, "float16": 1e-2, "int8": 0.15}
-GRADIENT_TOLERANCES: dict[Precision, float] = {"float32": 1e-2, "float16": 0.1, "int8": 0.1}
+TOLERANCES: dict[Precision, float] = {"float32": 1e-4, "float16": 1e-2, "compact": 0.03, "int8": 0.15}
+GRADIENT_TOLERANCES: dict[Precision, float] = {"float32": 1e-2, "float16": 0.1, "compact": 0.1, "int8": 0.1}
 """Wider, because a gradient jumps wherever rounding moves a ReLU's input across zero."""
 HEAD_TOLERANCE = 2e-3
 LOGIT_SCALE = 4.0

@@ -8,7 +8,7 @@ from coremltools.converters.mil import Builder
 from coremltools.converters.mil.mil.passes.graph_pass import AbstractGraphPass
 from coremltools.converters.mil.mil.passes.pass_registry import register_pass
 
-from fewshot_mobile.runtime.templates.halving import to_half
+from fewshot_mobile.runtime.templates.rounding import to_half
 
 
 @register_pass(namespace="fsm", name="round_kernels")

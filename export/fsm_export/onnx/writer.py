@@ -9,8 +9,9 @@ import onnx
 from onnx import helper, numpy_helper
 
 from fewshot_mobile.runtime.bundle.manifest import ModelSpec, Precision
-from fewshot_mobile.runtime.templates.halving import to_half
+from fewshot_mobile.runtime.templates.rounding import to_half
 from fsm_export.checks.parity import Tensors
+from fsm_export.onnx.compact import compact_kernels
 from fsm_export.onnx.converting import convert
 from fsm_export.parts.graphs import Graph
 from fsm_export.quantisation.onnx_int8 import quantise
@@ -32,6 +33,8 @@ def write_onnx(
     _describe(model, graph, about)
     if precision == "int8":
         quantise(model, samples)
+    if precision == "compact":
+        compact_kernels(model.graph)
     if precision != "float32":
         _halve_weights(model.graph)
     name = f"{graph.name}.onnx"

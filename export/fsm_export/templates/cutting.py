@@ -9,11 +9,12 @@ import onnx
 from numpy.typing import NDArray
 
 from fewshot_mobile.runtime.templates.index import Gap
+from fewshot_mobile.runtime.templates.rounding import to_bytes
 from fewshot_mobile.runtime.templates.tensors import Tensors, as_stored
 
 FEWEST_VALUES = 16
-_TOLERANCES = {4: 1e-5, 2: 1e-3}  # relative, by the bytes in a value
-_ONNX_TYPES = {onnx.TensorProto.FLOAT: np.float32, onnx.TensorProto.FLOAT16: np.float16}
+_TOLERANCES = {4: 1e-5, 2: 1e-3, 1: 1e-3}  # relative, by the bytes in a value
+_ONNX_TYPES = {onnx.TensorProto.FLOAT: np.float32, onnx.TensorProto.FLOAT16: np.float16, onnx.TensorProto.INT8: np.int8}
 # Core ML's weight file: a header, then for each tensor a record and its values. Each starts at a multiple of 64 bytes.
 _BLOB_ALIGNMENT = 64
 _BLOB_RECORD = struct.Struct("<IIQQ")  # a mark, the type, the size and the offset
@@ -45,15 +46,15 @@ def cut(name: str, data: bytes, tensors: Tensors) -> Cut:
             kept.append(values)
             continue
         rest += data[start:offset]
-        gap = Gap(len(rest), *source, half=values.itemsize == 2)
+        gap = Gap(len(rest), *source, half=values.itemsize == 2, in_bytes=values.itemsize == 1)
         gaps.append(gap)
         start = offset + values.nbytes
-        filled[offset:start] = as_stored(tensors[gap.tensor], gap.transposed, gap.half).tobytes()
+        filled[offset:start] = as_stored(tensors[gap.tensor], gap).tobytes()
     return Cut(bytes(rest + data[start:]), gaps, bytes(filled), kept)
 
 
 def stored_tensors(name: str, data: bytes) -> list[Stored]:
-    """The file's floating-point tensors, flat and in its order, but for the smallest."""
+    """The file's weights, flat and in its order, but for the smallest."""
     found = _in_onnx(data) if name.endswith(".onnx") else _in_blob(data) if name.endswith("/weight.bin") else []
     return [each for each in found if each.values.size >= FEWEST_VALUES]
 
@@ -83,8 +84,14 @@ def _source_of(values: NDArray[Any], tensors: Tensors) -> tuple[str, bool] | Non
     errors = {}
     for name, tensor in tensors.items():
         if tensor.size == values.size:
-            for transposed in (False, True)[: 1 + (tensor.ndim == 2)]:
-                laid = tensor.T if transposed else tensor
+            for transposed, laid in enumerate(_layouts(tensor, values.itemsize)):
                 if np.linalg.norm(laid.flat[:FEWEST_VALUES] - wide[:FEWEST_VALUES]) < limit:  # Most fail at once.
-                    errors[name, transposed] = np.linalg.norm(laid.ravel() - wide)
+                    errors[name, bool(transposed)] = np.linalg.norm(laid.ravel() - wide)
     return min((source for source, error in errors.items() if error < limit), key=errors.__getitem__, default=None)
+
+
+def _layouts(tensor: NDArray[Any], bytes_each: int) -> list[NDArray[Any]]:
+    """What a file may hold of the tensor. The second is its transpose."""
+    if bytes_each == 1:
+        return [to_bytes(tensor)] if tensor.ndim == 4 else []
+    return [tensor, tensor.T] if tensor.ndim == 2 else [tensor]

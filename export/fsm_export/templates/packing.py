@@ -24,6 +24,7 @@ from fewshot_mobile.runtime.templates.index import (
 from fewshot_mobile.runtime.templates.tensors import Tensors, tensors_of
 from fewshot_mobile.support.errors import FsmError
 from fsm_export.bundle import write_bundle
+from fsm_export.onnx.compact import has_large_kernels
 from fsm_export.parts.golden import GOLDEN_NAME
 from fsm_export.templates.cutting import cut
 
@@ -40,6 +41,10 @@ def toolchain() -> dict[str, str]:
     return {package: metadata.version(package) for package in _TOOLCHAIN}
 
 
+def forms_of(stored: StoredModel) -> list[tuple[Target, Precision]]:
+    return [*FORMS, ("onnx", "compact")] if has_large_kernels(stored.model) else FORMS
+
+
 def pack(model: Path) -> None:
     """Replaces the template in the model's folder."""
     stored = load_model(model)
@@ -49,7 +54,7 @@ def pack(model: Path) -> None:
     tensors = tensors_of(model, file, config.size)
 
     entries: dict[str, bytes] = {}
-    forms = {form_of(*form): _add_form(stored, *form, tensors, entries) for form in FORMS}
+    forms = {form_of(*form): _add_form(stored, *form, tensors, entries) for form in forms_of(stored)}
     entries[INDEX_NAME] = msgspec.json.encode(Index(model_sha256(model), backbone, toolchain(), forms))
     with zipfile.ZipFile(model / TEMPLATE_NAME, "w") as archive:
         for name, data in entries.items():

@@ -9,7 +9,7 @@ MANIFEST_NAME = "manifest.json"
 GRADIENT_GRAPH = "film_gradient"  # only in a bundle that can fine-tune
 
 Target = Literal["onnx", "coreml"]
-Precision = Literal["float32", "float16", "int8"]
+Precision = Literal["float32", "float16", "compact", "int8"]
 Per = Literal["photo", "row"]
 Shapes = dict[str, tuple[int, ...]]  # by the tensor's name
 

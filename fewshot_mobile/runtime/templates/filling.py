@@ -79,7 +79,7 @@ def _pieces(stored: bytes, gaps: list[Gap], tensors: Tensors) -> Iterator[bytes]
     start = 0
     for gap in gaps:
         yield stored[start : gap.offset]
-        yield as_stored(tensors[gap.tensor], gap.transposed, gap.half).tobytes()
+        yield as_stored(tensors[gap.tensor], gap).tobytes()
         start = gap.offset
     yield stored[start:]
 

@@ -21,6 +21,7 @@ class Gap(msgspec.Struct, frozen=True, array_like=True):
     tensor: str
     transposed: bool
     half: bool
+    in_bytes: bool = False
 
 
 class BackboneFile(msgspec.Struct, frozen=True):

@@ -1,15 +1,17 @@
-"""Rounds weights to float16, with the same result on every machine.
+"""Rounds weights to float16 or to 8 bits, with the same result on every machine.
 
 Neighbouring pixels move together, so they can stand in for one another. The error of each rounded tap of a kernel is
 therefore handed on to the taps that are still to be rounded (Frantar et al., 2023, GPTQ).
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 NEIGHBOUR_CORRELATION = 0.9
+_LARGEST_BYTE = 127
 _SHARE_STEPS = 2**12  # Rounding the shares hides the last bits, in which one LAPACK differs from another.
 
 
@@ -17,12 +19,29 @@ def to_half(weights: NDArray[Any]) -> NDArray[np.float16]:
     """The taps of a kernel [outputs, inputs, rows, columns] cancel one another's errors."""
     if weights.ndim != 4:
         return weights.astype(np.float16)
-    shares = _shares(*weights.shape[2:])
-    taps = np.array(weights.reshape(-1, len(shares)).T, np.float32, order="C")
+    return _rounded(weights, lambda tap: tap.astype(np.float16))
+
+
+def to_bytes(kernel: NDArray[np.float32]) -> NDArray[np.int8]:
+    """Each weight as a number of its output's steps."""
+    return _rounded(
+        kernel / steps_of(kernel), lambda tap: tap.round().clip(-_LARGEST_BYTE, _LARGEST_BYTE).astype(np.int8)
+    )
+
+
+def steps_of(kernel: NDArray[np.float32]) -> NDArray[np.float32]:
+    """[outputs, 1, 1, 1]. An output whose weights are all zero has a step too."""
+    largest = np.abs(kernel).max((1, 2, 3), keepdims=True)
+    return np.asarray(np.maximum(largest / _LARGEST_BYTE, np.finfo(np.float32).tiny), np.float32)
+
+
+def _rounded(kernel: NDArray[Any], nearest: Callable[[NDArray[Any]], NDArray[Any]]) -> NDArray[Any]:
+    shares = _shares(*kernel.shape[2:])
+    taps = np.array(kernel.reshape(-1, len(shares)).T, np.float32, order="C")
     for number, tap in enumerate(taps):
-        error = tap - tap.astype(np.float16)
+        error = tap - nearest(tap)
         taps[number + 1 :] -= shares[number, number + 1 :, None] * error
-    return taps.astype(np.float16).T.reshape(weights.shape)
+    return nearest(taps).T.reshape(kernel.shape)
 
 
 def _shares(rows: int, columns: int) -> NDArray[np.float32]:

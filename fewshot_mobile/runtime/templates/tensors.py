@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from fewshot_mobile.runtime.bundle.shipped_models import WEIGHTS_NAME
-from fewshot_mobile.runtime.templates.halving import to_half
+from fewshot_mobile.runtime.templates.index import Gap
+from fewshot_mobile.runtime.templates.rounding import to_bytes, to_half
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -39,9 +40,11 @@ def tensors_of(model: Path, backbone_file: Path, photo_size: int) -> Tensors:
     }
 
 
-def as_stored(tensor: NDArray[Any], transposed: bool, half: bool) -> NDArray[Any]:
-    rounded = to_half(tensor) if half else tensor
-    return np.ascontiguousarray(rounded.T if transposed else rounded)
+def as_stored(tensor: NDArray[Any], gap: Gap) -> NDArray[Any]:
+    if gap.in_bytes:
+        return np.ascontiguousarray(to_bytes(tensor))
+    rounded = to_half(tensor) if gap.half else tensor
+    return np.ascontiguousarray(rounded.T if gap.transposed else rounded)
 
 
 def _folded_norms(weights: Tensors) -> Tensors:

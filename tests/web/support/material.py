@@ -30,10 +30,10 @@ NAMES = ["2", "10", "clé"]
 CAMERA = (480, 480)
 
 
-def write_clip(path, frames, size=CAMERA):
-    """What Chromium's fake camera plays, round and round, at two frames a second."""
+def write_clip(path, frames, size=CAMERA, rate=2):
+    """What Chromium's fake camera plays, round and round, at `rate` frames a second."""
     with path.open("wb") as file:
-        file.write(f"YUV4MPEG2 W{size[0]} H{size[1]} F2:1 Ip A1:1 C420jpeg\n".encode())
+        file.write(f"YUV4MPEG2 W{size[0]} H{size[1]} F{rate}:1 Ip A1:1 C420jpeg\n".encode())
         for frame in frames:
             luma, *chroma = frame.convert("RGB").resize(size).convert("YCbCr").split()
             # Video keeps to the levels 16 to 235, and 16 to 240 for colour.

@@ -9,6 +9,7 @@ export const lacksSet = (name: string) => !existsSync(join(ROOT, `../shared/data
 
 export async function realBundle(): Promise<string> {
   const resolve =
-    "import sys, fewshot_mobile.runtime.bundle.model_lookup as l; print(l.resolve_bundle(sys.argv[1], 'float16'))";
+    "import sys, fewshot_mobile.runtime.bundle.model_lookup as l, fewshot_mobile.demo.model as m; " +
+    "print(l.resolve_bundle(sys.argv[1], m.site_precision(l.find_model(sys.argv[1]))))";
   return (await python("-c", resolve, process.env.FSM_TEST_MODEL ?? "fast")).trim();
 }

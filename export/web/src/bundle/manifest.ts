@@ -28,7 +28,7 @@ const FinderSettings = v.object({
 
 export const Manifest = v.object({
   requires: v.array(v.string()),
-  precision: v.picklist(["float32", "float16", "int8"]),
+  precision: v.picklist(["float32", "float16", "compact", "int8"]),
   model: v.object({ name: v.string(), backbone: v.string(), licence: v.string() }),
   photo: v.object({ size: v.pipe(Side, v.maxValue(LIMITS.copySide)), resize: v.literal("bicubic") }),
   graphs: v.record(v.string(), GraphSpec),

@@ -12,7 +12,7 @@ export interface Check {
 }
 
 /** The relative error that docs/specifications/formats.md allows. */
-export const GRAPH_TOLERANCE = { float32: 1e-4, float16: 1e-2, int8: 0.15 } as const;
+export const GRAPH_TOLERANCE = { float32: 1e-4, float16: 1e-2, compact: 0.03, int8: 0.15 } as const;
 /** The difference that is allowed in what host code works out. */
 export const HOST_TOLERANCE = 0.002;
 /** The `leastSize` of logits, for which zero is no special value. */

@@ -92,7 +92,7 @@ async function search(
 
 function precisionOf(name: string, { precision }: Manifest): Manifest["precision"] {
   if (/^find\.(locate|verify)\./.test(name)) return "float32";
-  return name.startsWith("find.cells.") && precision === "int8" ? "float16" : precision;
+  return name.startsWith("find.cells.") && precision !== "float32" ? "float16" : precision;
 }
 
 export async function checkFinding(manifest: Manifest, run: Run, golden: Golden): Promise<Check[]> {
