@@ -135,6 +135,12 @@ def test_flat_splits_are_labelled_by_their_one_hot_tables(tmp_path, caplog):
     assert sizes(open_set(table)) == sizes(open_set(table.parent)) == {"Can": 1, "mug": 1}
 
 
+@pytest.mark.parametrize("text", ["filename,can,mug\n1.jpg,0.0,1.0\n", "filename;can;mug\n1.jpg;0,00;1,00\n"])
+def test_a_one_hot_table_may_have_decimals(tmp_path, text):
+    (named_as_photos(tmp_path, "1") / "_classes.csv").write_text(text)
+    assert sizes(open_set(tmp_path)) == {"mug": 1}
+
+
 @pytest.mark.parametrize(("row", "fault"), [("1.jpg,yes", r"'yes' for 1\.jpg"), ("gone.jpg,1", r"lists gone\.jpg")])
 def test_a_wrong_one_hot_table_is_named_with_its_fault(tmp_path, row, fault):
     (named_as_photos(tmp_path, "1") / "_classes.csv").write_text(f"filename,can\n{row}\n")

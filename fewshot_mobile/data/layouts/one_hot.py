@@ -1,6 +1,7 @@
 """Flat folders of photos, each with a `_classes.csv` that has a column of 0 and 1 for every class, as from Roboflow."""
 
 import logging
+import re
 from pathlib import Path
 
 from fewshot_mobile.data.imageset import ImageSet
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 LAYOUT = f"photos with a one-hot {ONE_HOT_TABLE}"
 _FILE_COLUMN = "filename"
+_MARK = re.compile(r"[01]([.,]0+)?")  # pandas and spreadsheets may add decimals.
 
 
 def read_one_hot(root: Path, listing: Listing) -> ImageSet | None:
@@ -38,12 +40,13 @@ def _files_by_label(table: Path) -> dict[str, list[str]]:
     files: dict[str, list[str]] = {}
     unclear = []
     for file, *cells in rows:
-        if wrong := [cell for cell in cells if cell not in ("0", "1")]:
+        if wrong := [cell for cell in cells if not _MARK.fullmatch(cell)]:
             raise FsmError(f"{table} has {wrong[0]!r} for {file}; under a class there is 0 or 1")
         if not is_there(table.parent / file):
             raise FsmError(f"{table} lists {file}, which is not in {table.parent}")
-        if cells.count("1") == 1:
-            files.setdefault(labels[cells.index("1")], []).append(file)
+        marked = [label for label, cell in zip(labels, cells, strict=True) if cell.startswith("1")]
+        if len(marked) == 1:
+            files.setdefault(marked[0], []).append(file)
         else:
             unclear.append(file)
     if unclear:
