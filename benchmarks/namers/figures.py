@@ -106,7 +106,9 @@ def curves_of(outcomes: Sequence[Outcome]) -> dict[str, list[tuple[float, float]
 def record(outcomes: Sequence[Outcome], weights: str, path: Path) -> dict[str, Any]:
     """Adds the figures to those that the file has of the same weights, and gives them all."""
     earlier = json.loads(path.read_bytes()) if path.exists() else {}
-    results = earlier if earlier.get("weights") == weights else {"weights": weights, "rows": {}, "reliability": {}}
+    results: dict[str, Any] = {"weights": weights, "rows": {}, "reliability": {}}
+    if earlier.get("weights") == weights:
+        results = earlier
     rows = rows_of(outcomes)
     results["rows"] |= rows
     if rows.keys() >= {"Things, as taken", "Things, from one photo"}:  # The curve is over both.

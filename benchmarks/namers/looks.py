@@ -8,12 +8,13 @@ from safetensors.numpy import load_file, save
 
 from fewshot_mobile.models.learners import RuntimeLearner
 from fewshot_mobile.models.namer.model import NamerModel
+from fewshot_mobile.models.remembering import RememberingBundle
 from fewshot_mobile.models.store import write_whole
 from fewshot_mobile.runtime.finding.candidates import HeatMap
 from fewshot_mobile.runtime.heads.protocol import Scores
 from fewshot_mobile.runtime.naming.head_evidence import HeadEvidence
 from fewshot_mobile.runtime.naming.namer import Glance, Look, Namer
-from fewshot_mobile.training.namer.trials import RememberingBundle, evidence_key
+from fewshot_mobile.training.namer.trials import evidence_key
 from namers.tasks import Task
 
 _PARTS = ("place", "shortlist", "evidence", "boxes", "kept")

@@ -92,7 +92,8 @@ def test_a_shipped_model_needs_no_extra(user, model):
 def test_a_bundle_needs_no_extra(user, tiny_bundle):
     user.gets_an_answer("--model", tiny_bundle)
     assert {"fast", "accurate"} <= json.loads(user.run("fsm", "recipes", "--json")).keys()
-    assert "top1" in user.run("fsm", "evaluate", tiny_bundle, "--data", "toys", "--episodes", "2", "--json")
+    scores = user.run("fsm", "evaluate", tiny_bundle, "--data", "toys", "--episodes", "2", "--json")
+    assert json.loads(scores)["accuracy"] > 50
 
 
 def test_what_needs_torch_says_how_to_add_it_to_this_environment(user, tiny_model):

@@ -34,7 +34,9 @@ def test_the_guide_to_teaching(folder, tiny_bundle, tiny_model):
     }
     printed = run_page(ROOT / "docs/guides/teach.md", folder, stand_ins)
     assert re.search(r"^table\.jpg: keys \(match [01]\.\d\d\)$", printed, re.MULTILINE)
-    assert printed.splitlines()[-1].startswith("keys ")
+    one_answer, list_of_answers = printed.splitlines()[-2:]
+    assert one_answer.startswith("keys ")
+    assert list_of_answers == "['keys', 'wallet']"
     assert Image.open(folder / "answers.png").width > 400
     for profile in ("recovered.fsm", "things.fsm"):
         assert Profile.open(folder / profile).counts() == {"keys": 5, "mug": 5}

@@ -101,7 +101,9 @@ def test_a_template_holds_none_of_the_backbones_weights(shipped):
         graphs = [entry for entry in archive.infolist() if entry.filename.endswith((".onnx", ".bin", ".mlmodel"))]
         stored = b"".join(map(archive.read, graphs))
     for name, tensor in load_file(backbone).items():
+        if tensor.size < 16 or not tensor.any():  # DINOv2's mask token is all zeros, as any padding is.
+            continue
         for kind in (np.float32, np.float16):
-            assert tensor.size < 16 or tensor.flat[:16].astype(kind).tobytes() not in stored, name
+            assert tensor.flat[:16].astype(kind).tobytes() not in stored, name
     # Nor is there room for them folded or transposed.
     assert sum(entry.compress_size for entry in graphs) < 0.025 * backbone.stat().st_size

@@ -42,7 +42,7 @@ test("a raw file and a short clip are passed over for their photo, and a raw fil
   const raw = Buffer.from("FUJIFILMCCD-RAW 0201");
   const contents = {
     "PXL_1.MP.png": await readFile(material("2-7.png")),
-    "PXL_1.MP": await readFile(material("black.webm")),
+    "PXL_1.MP": await readFile(material("night.webm")),
     "PXL_1.RAW-02.ORIGINAL.dng": raw,
     "PXL_2.dng": raw,
   };

@@ -69,8 +69,8 @@ test("a wall and the dark are no thing, by any way in", async ({ app, page }) =>
   await app.hears(`Recording stopped, with no photos. ${blank}`);
   await app.press("Take photo");
   await app.hears(`${blank} No photo was kept.`);
-  await app.pick("Pick files", ...["wall.png", "black.png", "black.webm"].map((name) => material(name)));
-  await app.hears("No photos were added. I can't see anything in wall.png, black.png, and black.webm.");
+  await app.pick("Pick files", ...["wall.png", "black.png", "night.webm"].map((name) => material(name)));
+  await app.hears("No photos were added. I can't see anything in wall.png, black.png, and night.webm.");
   await expect(app.strip).toHaveCount(0);
 
   // A wall is a fair photo of none of the things, and cannot get in that way as one of them.

@@ -93,7 +93,7 @@ def generated(out):
     frames = [picture(1, seed, (320, 240)) for seed in (50, 51, 52, 53, 50, 50)]
     frames[2] = frames[2].filter(ImageFilter.GaussianBlur(6))
     write_video(out / "video.webm", [frame for frame in frames for _ in range(4)], form="webm", codec="libvpx")
-    write_video(out / "black.webm", [Image.new("RGB", (320, 240))] * 12, form="webm", codec="libvpx")
+    write_video(out / "night.webm", [Image.new("RGB", (320, 240))] * 12, form="webm", codec="libvpx")
 
     taught = {name: [out / f"{kind}-{seed}.png" for seed in range(4)] for kind, name in enumerate(NAMES)}
     asked = [*(out / f"{kind}-7.png" for kind in (0, 1, 2, "none")), out / "large.jpg", out / "turned-6.jpg"]

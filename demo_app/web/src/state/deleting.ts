@@ -21,9 +21,11 @@ export function describe({ kind, contents }: Deletion): string {
   return t("deleted.photosOf", { count, name: titleOf((present ?? thing)?.name ?? null) });
 }
 
-const both =
-  (first: Writes, second: Writes): Writes =>
-  (transaction) => [...first(transaction), ...second(transaction)];
+const both = (first: Writes, second: Writes): Writes =>
+  function* (transaction) {
+    yield* first(transaction);
+    yield* second(transaction);
+  };
 
 const idsIn = (contents: Profile) => photosOf(contents).map((photo) => photo.id);
 

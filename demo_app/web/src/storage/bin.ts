@@ -47,7 +47,7 @@ export async function addingToBin({ contents, ...about }: Deletion): Promise<Wri
   return (transaction) => [transaction.objectStore("notes").put(record, keyOf(about.id))];
 }
 
-export const removingFromBin =
-  (deletions: readonly Deletion[]): Writes =>
-  (transaction) =>
-    deletions.map(({ id }) => transaction.objectStore("notes").delete(keyOf(id)));
+export const removingFromBin = (deletions: readonly Deletion[]): Writes =>
+  function* (transaction) {
+    for (const { id } of deletions) yield transaction.objectStore("notes").delete(keyOf(id));
+  };

@@ -25,8 +25,8 @@ interface Schema extends DBSchema {
 
 const STORES = ["entries", "draft", "notes"] as const;
 
-/** Starts the requests of one transaction. */
-export type Writes = (transaction: IDBPTransaction<Schema, typeof STORES, "readwrite">) => Promise<unknown>[];
+/** Starts the requests of one transaction, and yields each at once, so that none goes unheard if a later one throws. */
+export type Writes = (transaction: IDBPTransaction<Schema, typeof STORES, "readwrite">) => Iterable<Promise<unknown>>;
 
 /** Each path of a host is an app of its own. */
 export const STORE_NAME = `my-things ${new URL(".", location.href).pathname}`;
@@ -51,18 +51,22 @@ export const inTurn = async <Result>(change: () => Promise<Result>): Promise<Res
 /** All or nothing, so a full disk or a closed tab leaves what was there before, or what is there after. */
 export async function commit(writes: Writes): Promise<void> {
   const transaction = (await database()).transaction(STORES, "readwrite", { durability: "strict" });
-  const start = () => {
-    try {
-      return Promise.all(writes(transaction));
-    } catch (error) {
-      // A request that is refused outright does not end the transaction, which would commit those before it.
-      transaction.abort();
-      throw error;
-    }
-  };
-  await Promise.all([transaction.done, new Promise((resolve) => resolve(start()))]);
+  const started: Promise<unknown>[] = [transaction.done];
+  try {
+    for (const request of writes(transaction)) started.push(request);
+  } catch (error) {
+    // A request that is refused outright does not end the transaction, which would commit those before it.
+    transaction.abort();
+    await Promise.allSettled(started);
+    throw error;
+  }
+  await Promise.all(started);
 }
 
 /** Needs no reading, so it works on a store that is damaged too. */
 export const clearStore = (): Promise<void> =>
-  inTurn(() => commit((transaction) => STORES.map((name) => transaction.objectStore(name).clear())));
+  inTurn(() =>
+    commit(function* (transaction) {
+      for (const name of STORES) yield transaction.objectStore(name).clear();
+    }),
+  );

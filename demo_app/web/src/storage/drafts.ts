@@ -56,10 +56,12 @@ export async function addingToDraft(photos: readonly DraftPhoto[]): Promise<Writ
   const records = await Promise.all(
     photos.map(async ({ blob, ...photo }) => ({ ...photo, slot, type: blob.type, bytes: await blob.arrayBuffer() })),
   );
-  return (transaction) => records.map((record) => transaction.objectStore("draft").put(record, inSlot(record.sha256)));
+  return function* (transaction) {
+    for (const record of records) yield transaction.objectStore("draft").put(record, inSlot(record.sha256));
+  };
 }
 
-export const removingFromDraft =
-  (photos: readonly DraftPhoto[]): Writes =>
-  (transaction) =>
-    photos.map((photo) => transaction.objectStore("draft").delete(inSlot(photo.sha256)));
+export const removingFromDraft = (photos: readonly DraftPhoto[]): Writes =>
+  function* (transaction) {
+    for (const photo of photos) yield transaction.objectStore("draft").delete(inSlot(photo.sha256));
+  };

@@ -19,14 +19,12 @@ async function write(profile: Profile, before: Map<string, Blob>, alongside?: Wr
   const [entries, revision] = [profile.entries(), crypto.randomUUID()];
   const changed: [string, ArrayBuffer][] = [];
   for (const [name, blob] of entries) if (before.get(name) !== blob) changed.push([name, await blob.arrayBuffer()]);
-  await commit((transaction) => {
+  await commit(function* (transaction) {
     const store = transaction.objectStore("entries");
-    return [
-      ...[...before.keys()].filter((name) => !entries.has(name)).map((name) => store.delete(name)),
-      ...changed.map(([name, bytes]) => store.put(bytes, name)),
-      ...(alongside?.(transaction) ?? []),
-      transaction.objectStore("notes").put(revision, "revision"),
-    ];
+    for (const name of before.keys()) if (!entries.has(name)) yield store.delete(name);
+    for (const [name, bytes] of changed) yield store.put(bytes, name);
+    if (alongside) yield* alongside(transaction);
+    yield transaction.objectStore("notes").put(revision, "revision");
   });
   known = { revision, profile, entries };
 }
