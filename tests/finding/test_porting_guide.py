@@ -25,7 +25,8 @@ def test_it_imports_nothing_of_ours_and_is_as_long_as_it_says():
     assert not any(re.search(r"fewshot_mobile|fsm_export", code) for code in steps())
     lines = [len(re.findall(r'^ *(?!#|""")\S', code, re.MULTILINE)) for code in steps()]
     text = " ".join(GUIDE.read_text(encoding="utf-8").split())
-    assert f"It is {sum(lines[:8])} lines of code, of which steps 1 to 4, {sum(lines[:4])} lines," in text
+    assert f"Steps 1 to 5 are {sum(lines[:5])} lines of code." in text
+    assert f"Steps 7 to 9 add that in {sum(lines[6:9])} lines," in text
 
 
 @pytest.mark.slow
@@ -59,7 +60,8 @@ def test_it_agrees_on_few_photos_none_of_these_and_a_dim_upright_scene(tmp_path)
     scene.save(tmp_path / "table.jpg", quality=95)
     port = {}
     with contextlib.chdir(tmp_path):
-        exec("\n".join(steps()[:9]), port)
+        exec("\n".join(steps()[:6]), port)  # Finding needs nothing that comes after it.
+        exec("\n".join(steps()[6:10]), port)
 
     predicted = recognizer.predict(tmp_path / "table.jpg")
     hits = port["find"](port["read"](tmp_path / "table.jpg"), port["views"], 2, strictness=0.05)
