@@ -73,3 +73,13 @@ def test_beyond_the_sizes_that_it_learns_from_the_odds_fall_with_the_number_of_o
     many[0, 0, EVIDENCE.index("objects")] = objects
     fall = judge(usual)[1][0, 0] - judge(many)[1][0, 0]
     assert float(fall) == pytest.approx(CROWDING * math.log(objects / 24), abs=1e-3)
+
+
+def test_every_object_on_the_shortlist_counts_in_how_alike_the_taught_things_are():
+    judge = Judge().requires_grad_(False)
+    judge.known.weight[0, -1] = 1
+    unlike = evidence_of(4)
+    unlike[0, :4, EVIDENCE.index("local")] = torch.tensor([-1.0, 9, 9, 9])  # The others are no rivals.
+    alike = unlike.clone()
+    alike[0, 3, EVIDENCE.index("neighbour")] -= 2
+    assert float(judge(unlike)[1][0, 0] - judge(alike)[1][0, 0]) == pytest.approx(1, abs=1e-3)

@@ -70,6 +70,18 @@ def test_larger_profiles_get_no_more_false_alarms(calibrated, objects):
     assert float((match[cases.truth == NOT_TAUGHT] >= 0.5).float().mean()) <= 0.06
 
 
+def test_objects_with_one_photo_get_the_same_false_alarms_as_those_with_five():
+    five = cases_of(10, 4000, seed=0)
+    one = cases_of(10, 4000, seed=1)
+    one.evidence[..., EVIDENCE.index("photos")] = 1
+    one.evidence[..., EVIDENCE.index("portrait")] += 0.5
+    judge = Judge()
+    calibrate(judge, [Cases.joined([five, one])], [1], 0.06)
+    for cases in (five, one):
+        match, _ = answers(judge, cases)
+        assert float((match[cases.truth == NOT_TAUGHT] >= 0.5).float().mean()) == pytest.approx(0.06, abs=0.01)
+
+
 def test_strangers_that_are_taken_in_passing_do_not_lower_the_bar():
     careful = cases_of(10, 4000, seed=0)
     blurred = replace(cases_of(10, 4000, seed=1), kind=torch.full([4000], Kind.IN_PASSING))

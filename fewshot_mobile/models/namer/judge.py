@@ -25,17 +25,19 @@ _OF_THE_GLANCE = {"whole": 1.5, "local": 4.0, "peak": 0.0, "best_heat": 0.5}
 _SHOWS_NOTHING_BELOW = -3.5  # certainty
 _TRAITS = 4
 _SETTING = 5
+_COMPANY = _TRAITS - 1
 _HIDDEN = 16
 _USUAL_WITHIN = 2.0
 """The small network sees no more than this. It would overrule evidence that is stronger than any in its trials."""
 _ABSENT = -60.0
 _LONGEST_LEAD = 12.0
 _SIZES = (1, 2.5, 5.5, 11, 24)
-"""Calibration shifts the certainty for profiles of each of these sizes. Trials hold few larger ones, so nothing that is
-learned goes by a size beyond the last."""
-CROWDING = 0.75
+"""Calibration shifts the certainty for profiles of each of these sizes."""
+_LARGEST_LEARNED = 11.0
+"""Trials hold few larger profiles, so nothing that is learned goes by a size beyond it."""
+CROWDING = 0.3
 """Beyond it the odds fall with this power of the size, since a stranger has more things to resemble. On validation
-classes, 100 objects then give the false alarms of 24."""
+classes, 30 and 100 objects then give the false alarms of 10."""
 
 
 class Judge(nn.Module):
@@ -52,10 +54,10 @@ class Judge(nn.Module):
         self.register_buffer("change", change.clone(), persistent=False)
         self.register_buffer("temperature", torch.ones(1))
         self.register_buffer("slope", torch.ones(1))
-        self.register_buffer("shifts", torch.zeros(len(_SIZES), 1))
+        self.register_buffer("shifts", torch.zeros(len(_SIZES) + 1, 1))
         self.trust = nn.Linear(_SETTING, len(_LIKENESSES) + _TRAITS)
         self.glance = nn.Linear(len(_OF_THE_GLANCE), 1, bias=False)
-        inputs = 3 * len(_LIKENESSES) + _TRAITS + _SETTING + 1
+        inputs = 2 * len(_LIKENESSES) + 1 + _TRAITS + _SETTING + _COMPANY
         self.known = nn.Linear(inputs, 1)
         self.correction = grids.small_network(inputs, _HIDDEN, 1)
         with torch.no_grad():
@@ -68,7 +70,7 @@ class Judge(nn.Module):
     def forward(self, evidence: Tensor) -> tuple[Tensor, Tensor]:
         """[looks, rows, EVIDENCE] -> the logits of the scores and of the matches, both [looks, rows]."""
         logits, certainty = self.uncalibrated(evidence)
-        shift = size_terms(_column(evidence[:, 0], "objects")) @ self.shifts
+        shift = (shift_terms(evidence) @ self.shifts)[..., 0]
         return self.temperature * logits, self.slope * (certainty + shift)
 
     def uncalibrated(self, evidence: Tensor) -> tuple[Tensor, Tensor]:
@@ -81,13 +83,13 @@ class Judge(nn.Module):
         others = present[:, None] * (1 - torch.eye(present.shape[1], device=present.device))  # [looks, rows, rows]
         has_rivals = others.amax(-1, keepdim=True)
         rivals = (logits[:, None] + _ABSENT * (1 - others)).softmax(-1)
-        crowd = others / others.sum(-1, keepdim=True).clamp_min(1)
         lead = (logits[..., None] - rivals @ logits[..., None]).clamp(-_LONGEST_LEAD, _LONGEST_LEAD) / 4
-        compared = has_rivals * torch.cat([likeness - rivals @ likeness, likeness - crowd @ likeness, lead], -1)
-        inputs = torch.cat([likeness, compared, traits, setting[:, None].repeat(1, present.shape[1], 1)], -1)
+        compared = has_rivals * torch.cat([likeness - rivals @ likeness, lead], -1)
+        shared = torch.cat([setting, _company(traits, present)], -1)
+        inputs = torch.cat([likeness, compared, traits, shared[:, None].repeat(1, present.shape[1], 1)], -1)
         correction = self.correction(inputs.clamp(-_USUAL_WITHIN, _USUAL_WITHIN))
         known = (self.known(inputs) + correction)[..., 0].clamp(-15.0, 15.0)
-        known = known - CROWDING * (_column(evidence[:, :1], "objects") / _SIZES[-1]).clamp_min(1).log()
+        known = known - CROWDING * (_column(evidence[:, :1], "objects") / _LARGEST_LEARNED).clamp_min(1).log()
 
         # The odds that it is this object: of being a taught thing at all, and of no rival being the one.
         against = (others * (logits[:, None] - logits[..., None]).clamp_max(30.0).exp()).sum(-1)
@@ -100,11 +102,12 @@ class Judge(nn.Module):
         return by_glance + shows * (logits - by_glance), certainty
 
 
-def size_terms(objects: Tensor) -> Tensor:
-    """[looks, sizes]: 1, and then how far the number of objects has come from each size towards the next."""
-    size = objects.clamp_min(1).log()
+def shift_terms(evidence: Tensor) -> Tensor:
+    """[looks, rows, shifts]: 1; how far the number of objects has come from each size to the next; and 1 / photos."""
+    size = _column(evidence, "objects").clamp_min(1).log()
     steps = [(size - math.log(low)) / math.log(high / low) for low, high in itertools.pairwise(_SIZES)]
-    return torch.stack([size * 0 + 1, *(step.clamp(0.0, 1.0) for step in steps)], 1)
+    scarcity = 1 / _column(evidence, "photos").clamp_min(1)
+    return torch.stack([size * 0 + 1, *(step.clamp(0.0, 1.0) for step in steps), scarcity], -1)
 
 
 def _column(evidence: Tensor, name: str) -> Tensor:
@@ -122,11 +125,20 @@ def _traits(evidence: Tensor) -> Tensor:
     return torch.stack(traits, -1)
 
 
+def _company(traits: Tensor, present: Tensor) -> Tensor:
+    """[looks, _COMPANY]: the shortlist's mean spreads and nearness.
+
+    A stranger comes about as near to a taught thing as the taught things come to each other. One object's own
+    traits are too noisy to say how near that is.
+    """
+    return (traits[..., 1:] * present[..., None]).sum(1) / present.sum(1, keepdim=True).clamp_min(1)
+
+
 def _setting(evidence: Tensor) -> Tensor:
     """[looks, _SETTING]: of the task and of the place."""
     first = evidence[:, 0]
     present = _column(evidence, "present")
-    objects = _column(first, "objects").clamp(1.0, float(_SIZES[-1]))
+    objects = _column(first, "objects").clamp(1.0, _LARGEST_LEARNED)
     setting = [
         4 * (_column(first, "balance") - 0.4),
         2 * (present / _column(evidence, "photos").clamp_min(1)).sum(1) / present.sum(1).clamp_min(1) - 1,

@@ -1,27 +1,26 @@
-"""Sets a judge's rule on validation classes, so that an even match means the same for a profile of any size."""
+"""Sets a judge's rule on validation classes, so that an even match means the same for any profile."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
+from sklearn.linear_model import QuantileRegressor
 from torch import Tensor
 from torch.nn import functional
 
-from fewshot_mobile.models.namer.judge import Judge, size_terms
-from fewshot_mobile.runtime.naming.graphs import EVIDENCE
+from fewshot_mobile.models.namer.judge import Judge, shift_terms
 from fewshot_mobile.training.logistic import logistic_regression
 from fewshot_mobile.training.namer.questions import Kind
 from fewshot_mobile.training.namer.trials import NOT_TAUGHT, Cases
 
-BANDS = ((1, 1), (2, 3), (4, 7), (8, 14), (15, math.inf))
-"""Profiles of each of these sizes get the same false alarms."""
-FEWEST_STRANGERS = 30  # of a band
+FEWEST_STRANGERS = 30
 TRUE_AT = 0.8
 """A match of this is right this often, where `STRANGER_SHARE` of the photos show strangers."""
 STRANGER_SHARE = 0.75
 """A camera mostly sees other things. Were they fewer, few false alarms would leave even the weakest name 80% right."""
-_STEADINESS = 0.03
+_STEADINESS = 3.0
+"""A shift stays at zero unless false alarms miss their aim by more than so many strangers. One trial can give a few."""
 _SLOPES = (0.5, 3.0)
 
 
@@ -33,7 +32,7 @@ class _Answers:
     is_right: Tensor
     is_stranger: Tensor
     is_careful: Tensor
-    objects: Tensor
+    terms: Tensor
     weight: Tensor
     """Together, a set's strangers have `STRANGER_SHARE` of its weight."""
 
@@ -50,7 +49,7 @@ def calibrate(judge: Judge, sets: Sequence[Cases], weights: Sequence[float], fal
     answers = _Answers(*map(torch.cat, zip(*(vars(part).values() for part in parts), strict=True)))
     shifts = _shifts(answers, false_alarms)
     judge.shifts.copy_(shifts[:, None])
-    judge.slope.fill_(_slope(answers.certainty + size_terms(answers.objects) @ shifts, answers))
+    judge.slope.fill_(_slope(answers.certainty + answers.terms @ shifts, answers))
     judge.temperature.fill_(_temperature(logits, sets, weights))
 
 
@@ -61,32 +60,21 @@ def _answers(logits: Tensor, certainty: Tensor, cases: Cases, weight: float) -> 
     counts = (own == surest[cases.question]) & (cases.kind <= Kind.IN_PASSING)
     is_stranger = cases.truth[counts] == NOT_TAUGHT
     shares = torch.where(is_stranger, STRANGER_SHARE / is_stranger.sum(), (1 - STRANGER_SHARE) / (~is_stranger).sum())
-    objects = cases.evidence[counts, 0, EVIDENCE.index("objects")]
+    terms = shift_terms(cases.evidence)[range(len(best)), best][counts]
     is_careful = cases.kind[counts] == Kind.AS_TAKEN
-    return _Answers(own[counts], (best == cases.truth)[counts], is_stranger, is_careful, objects, weight * shares)
+    return _Answers(own[counts], (best == cases.truth)[counts], is_stranger, is_careful, terms, weight * shares)
 
 
 def _shifts(answers: _Answers, false_alarms: float) -> Tensor:
-    """A band with too few strangers follows its neighbours. With too few in each, all are taken as one.
-
-    With too few in careful photos, those taken in passing count too.
-    """
-    terms = size_terms(answers.objects)
+    """A quantile regression of the strangers' certainty. With too few in careful photos, all of them count."""
     careful = answers.is_stranger & answers.is_careful
     strangers = careful if careful.sum() >= FEWEST_STRANGERS else answers.is_stranger
     if not strangers.any():
-        return torch.zeros(terms.shape[1])
-    in_bands = [strangers & (answers.objects >= low) & (answers.objects <= high) for low, high in BANDS]
-    bands = [band for band in in_bands if band.sum() >= FEWEST_STRANGERS] or [strangers]
-    thresholds = []
-    for band in bands:
-        certainty, order = answers.certainty[band].sort(descending=True)
-        passed = answers.weight[band][order].cumsum(0)
-        thresholds.append(certainty[torch.searchsorted(passed, false_alarms * passed[-1])])
-    sizes = torch.stack([terms[band].mean(0) for band in bands])
-    steadiness = _STEADINESS * torch.diag(torch.arange(terms.shape[1]).clamp_max(1))  # of the steps, not of the first
-    shifts: Tensor = torch.linalg.solve(sizes.T @ sizes + steadiness, -sizes.T @ torch.stack(thresholds))
-    return shifts
+        return torch.zeros(answers.terms.shape[1])
+    weights = answers.weight[strangers]
+    regression = QuantileRegressor(quantile=1 - false_alarms, alpha=_STEADINESS / len(weights))
+    regression.fit(answers.terms[strangers, 1:], answers.certainty[strangers], (weights / weights.mean()).numpy())
+    return -torch.tensor([regression.intercept_, *regression.coef_]).float()
 
 
 def _slope(certainty: Tensor, answers: _Answers) -> float:
