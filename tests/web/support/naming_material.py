@@ -34,7 +34,8 @@ ASKED = {
     "plain": picture(0, 50),
     "dim": picture(1, 50).point(lambda level: level // 8),
     "last": picture(11, 0),
-    "vetoed": NONE_PHOTOS[1],
+    "vetoed": NONE_PHOTOS[0],
+    "doubted": NONE_PHOTOS[1],
     # Each pixel is doubled, so both sides reduce it to the same picture.
     "large": picture(2, 50, (600, 512)).resize((1200, 1024), Image.Resampling.NEAREST),
 }
