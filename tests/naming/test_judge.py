@@ -83,3 +83,12 @@ def test_every_object_on_the_shortlist_counts_in_how_alike_the_taught_things_are
     alike = unlike.clone()
     alike[0, 3, EVIDENCE.index("neighbour")] -= 2
     assert float(judge(unlike)[1][0, 0] - judge(alike)[1][0, 0]) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize(("balance", "best"), [(0.25, 0), (0.7, 1)], ids=["a thing", "a drawing"])
+def test_the_closer_look_outranks_the_head_except_for_drawings(balance, best):
+    evidence = evidence_of(2)
+    columns = {"whole": [-1.5, -1.7], "local": [-1.5, -1.7], "portrait": [-3, -1], "balance": [balance] * 2}
+    for name, values in columns.items():
+        evidence[0, :2, EVIDENCE.index(name)] = torch.tensor(values)
+    assert int(Judge()(evidence)[0].argmax()) == best

@@ -23,6 +23,9 @@ _LIKENESSES = {
 _OF_THE_GLANCE = {"whole": 1.5, "local": 4.0, "peak": 0.0, "best_heat": 0.5}
 """The likenesses that do not depend on the place, with their starting weights."""
 _SHOWS_NOTHING_BELOW = -3.5  # certainty
+_HEAD_RANKS_FROM = 0.45
+"""A higher balance marks drawings, signs and tiny photos. On validation classes the head alone ranks those better."""
+_HEAD_TEMPERATURE = 12.0
 _TRAITS = 4
 _SETTING = 5
 _COMPANY = _TRAITS - 1
@@ -71,7 +74,7 @@ class Judge(nn.Module):
         """[looks, rows, EVIDENCE] -> the logits of the scores and of the matches, both [looks, rows]."""
         logits, certainty = self.uncalibrated(evidence)
         shift = (shift_terms(evidence) @ self.shifts)[..., 0]
-        return self.temperature * logits, self.slope * (certainty + shift)
+        return _or_the_heads(self.temperature * logits, evidence), self.slope * (certainty + shift)
 
     def uncalibrated(self, evidence: Tensor) -> tuple[Tensor, Tensor]:
         present = _column(evidence, "present")
@@ -108,6 +111,13 @@ def shift_terms(evidence: Tensor) -> Tensor:
     steps = [(size - math.log(low)) / math.log(high / low) for low, high in itertools.pairwise(_SIZES)]
     scarcity = 1 / _column(evidence, "photos").clamp_min(1)
     return torch.stack([size * 0 + 1, *(step.clamp(0.0, 1.0) for step in steps), scarcity], -1)
+
+
+def _or_the_heads(logits: Tensor, evidence: Tensor) -> Tensor:
+    balance = _column(evidence[:, :1], "balance")
+    distance = balance * _column(evidence, "whole") + (1 - balance) * _column(evidence, "local")
+    by_head = -_HEAD_TEMPERATURE * distance + _ABSENT * (1 - _column(evidence, "present"))
+    return logits + (20 * (balance - _HEAD_RANKS_FROM)).sigmoid() * (by_head - logits)
 
 
 def _column(evidence: Tensor, name: str) -> Tensor:
