@@ -3,12 +3,19 @@
 import shutil
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 from safetensors.numpy import load_file, save_file
 
 from fewshot_mobile import Recognizer
 from fewshot_mobile.data.toys import ToyPhoto
+from fewshot_mobile.models.store import load_model
+from fewshot_mobile.runtime.bundle.model_lookup import resolve_bundle
+from fewshot_mobile.runtime.photos.images import prepare
 from fsm_export.checks.verify import verify_bundle
+from fsm_export.quantisation.calibration import calibration_samples
+from fsm_export.quantisation.onnx_int8 import quantise
 from tests.export.commands import assert_sound, fsm, reseal
 from tests.export.conftest import TINY_MODEL
 
@@ -43,6 +50,20 @@ def test_it_is_smaller_and_teaches_like_any_other(bundle, tiny_bundle, tmp_path)
     for toy in range(2):
         recognizer.teach(f"toy {toy}", [ToyPhoto(toy, view).open() for view in range(4)])
     assert [recognizer.predict(ToyPhoto(toy, 0).open()).best for toy in range(2)] == ["toy 0", "toy 1"]
+
+
+def test_the_trunk_of_fast_stays_near_enough_for_its_judge():
+    """At 0.045, with the first convolutions in 8 bits too, the export was refused."""
+    trunk = onnx.load(resolve_bundle("fast") / "trunk.onnx")
+    photos = [{"photo": prepare(ToyPhoto(toy, 0).open(), 224)[None]} for toy in range(8)]
+
+    def maps():
+        session = onnxruntime.InferenceSession(trunk.SerializeToString())
+        return np.array([session.run(["maps"], photo) for photo in photos])
+
+    exact = maps()
+    quantise(trunk, calibration_samples(load_model("fast").model, []))
+    assert 0 < np.linalg.norm(maps() - exact) / np.linalg.norm(exact) < 0.03
 
 
 def test_more_than_two_changed_answers_in_a_hundred_fail(bundle, tmp_path):

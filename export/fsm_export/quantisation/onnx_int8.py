@@ -30,6 +30,8 @@ EVENNESS = 0.5
 """From 0, channels as they are, to 1, all with the same peak. Less leaves room for what calibration did not show."""
 FAINTEST = 0.05
 """A channel's peak counts as at least this share of the largest."""
+FIRST_IN_FLOAT = 4
+"""So many convolutions behind the photo stay as they are. In ResNet-18 they would cause half the squared error."""
 
 
 @dataclass
@@ -52,7 +54,9 @@ class _Layer:
 def quantise(model: onnx.ModelProto, samples: Sequence[Tensors]) -> None:
     body = model.graph
     weights = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in body.initializer}
-    layers = {node.output[0]: layer for node in body.node if (layer := _heavy(node, weights))}
+    reads_photo = any(value.name == "photo" for value in body.input)
+    early = [node for node in body.node if reads_photo and node.op_type == "Conv"][:FIRST_IN_FLOAT]
+    layers = {node.output[0]: layer for node in body.node if node not in early and (layer := _heavy(node, weights))}
     if not layers:
         return
     _observe(model, list(layers.values()), samples)
