@@ -26,8 +26,8 @@ from plain_pass import plain_graph, plain_session
 from fewshot_mobile import Follower, Recognizer
 from fewshot_mobile.bench.hardware import hardware
 from fewshot_mobile.bench.meters import multiply_accumulates
-from fewshot_mobile.bench.method import Method, Pixels
-from fewshot_mobile.bench.onnx_methods import onnx_methods
+from fewshot_mobile.bench.method import AMORTIZED, HEAD_ALONE, ONNX_RUNTIME, Method, Photos, Pixels
+from fewshot_mobile.bench.onnx_methods import head_alone
 from fewshot_mobile.bench.torch_methods import plain_network, torch_methods
 from fewshot_mobile.data.imageset import FilePhoto
 from fewshot_mobile.data.sets import open_set
@@ -71,6 +71,10 @@ Figures = dict[str, float]
 Objects = Sequence[Sequence[Path]]
 
 
+def _head_of(bundle: Bundle) -> Method:
+    return Method(HEAD_ALONE, ONNX_RUNTIME, partial(head_alone, bundle))
+
+
 class Ratios:
     """Each of `PARTS` is a method."""
 
@@ -90,17 +94,20 @@ class Ratios:
 
     def passes(self) -> Figures:
         """Of the head alone."""
-        photos, labels, plain = self._photos, self._labels, self._plain
-        batch = torch.from_numpy(photos[:1]).permute(0, 3, 1, 2).float()
-        teach, network = onnx_methods(self._bundle, [])[0], plain_network(self.model)
+        photos, labels, plain = Photos.of_pixels(self._photos), self._labels, self._plain
+        frames = photos.select(range(FRAMES))
+        batch = torch.from_numpy(self._photos[:1]).permute(0, 3, 1, 2).float()
+        teach, network = _head_of(self._bundle), plain_network(self.model)
         predictor = teach(photos, labels)
         one_pass = Method("", "", lambda *_: (predictor for _ in network(batch)))
         return {
             "teaching / plain pass": self._ratio(lambda: teach(photos, labels), lambda: plain(len(photos))),
-            "recognition / plain pass": self._ratio(lambda: predictor(photos[:FRAMES]), lambda: plain(FRAMES), 3),
+            "recognition / plain pass": self._ratio(lambda: predictor(frames), lambda: plain(FRAMES), 3),
             "multiply-accumulates, teaching / plain pass": (
-                multiply_accumulates(self._in_torch["amortized"], photos[:10], labels[:10])
-                / multiply_accumulates(one_pass, photos[:1], [0])
+                multiply_accumulates(
+                    self._in_torch.get(HEAD_ALONE, self._in_torch[AMORTIZED]), photos.select(range(10)), labels[:10]
+                )
+                / multiply_accumulates(one_pass, photos.select([0]), [0])
             ),
         }
 
@@ -138,9 +145,10 @@ class Ratios:
 
     def int8(self) -> Figures:
         bundles = self._bundle, Bundle.open(resolve_bundle(self._options.model, "int8"), self.threads)
-        full, small = (onnx_methods(bundle, [])[0](self._photos, self._labels) for bundle in bundles)
+        photos = Photos.of_pixels(self._photos)
+        full, small = (_head_of(bundle)(photos, self._labels) for bundle in bundles)
         sizes = [sum(file.bytes for file in bundle.manifest.files.values()) for bundle in bundles]
-        frames = self._photos[:FRAMES]
+        frames = photos.select(range(FRAMES))
         return {
             "recognition, float32 / int8": self._ratio(lambda: full(frames), lambda: small(frames), 3),
             "bytes, int8 / float32": sizes[1] / sizes[0],
@@ -255,9 +263,12 @@ class Ratios:
 
     def _against_easyfsl(self, objects: Objects, effort: int = 1) -> float:
         easyfsl, labels = self._in_torch["easyfsl SimpleShot"], self._labels
-        easyfsl(self._photos[:SHOTS], labels[:SHOTS])
+        easyfsl(Photos((), self._photos[:SHOTS]), labels[:SHOTS])
         return self._ratio(
-            lambda: easyfsl(self._decode(objects), labels), lambda: self._teach(objects), effort, self._forget
+            lambda: easyfsl(Photos((), self._decode(objects)), labels),
+            lambda: self._teach(objects),
+            effort,
+            self._forget,
         )
 
     def _decode(self, objects: Objects) -> Pixels:

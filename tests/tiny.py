@@ -4,9 +4,13 @@ import io
 from contextlib import redirect_stderr, redirect_stdout
 from unittest import mock
 
+import msgspec
+import torch
+
 from fewshot_mobile.cli.main import main
 from fewshot_mobile.data.toys import ToyPhoto
 from fewshot_mobile.models.backbones.hub import random_weights
+from fewshot_mobile.models.store import load_model
 
 RECIPE = """
 licence = "Apache-2.0"
@@ -68,3 +72,13 @@ def write_set(root, sizes, recordings=1):
             folder.mkdir(exist_ok=True)
             ToyPhoto(toy, view).open().save(folder / f"{view}.jpg")
     return root
+
+
+def grown(start, kind, config):
+    """The tiny model, with untrained parts added."""
+    start = load_model(start).model
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        model = kind(config(**msgspec.structs.asdict(start.config), cell_size=16), start.pretrained)
+    model.load_trained_state(model.trained_state() | start.trained_state())
+    return model

@@ -14,9 +14,9 @@ from fewshot_mobile.data.episodes import Episode, EpisodeShape
 from fewshot_mobile.data.imageset import FilePhoto, ImageSet, Photo
 from fewshot_mobile.data.scenes.snapshots import Snapshot
 from fewshot_mobile.data.sets import open_set
+from fewshot_mobile.evaluation.conditions import CONDITIONS, altered
 from fewshot_mobile.evaluation.episodic import draw_episodes
 from fewshot_mobile.runtime.photos.copies import SHORT_SIDE
-from namers.conditions import CONDITIONS, altered
 
 TASKS = 20
 ROOMS = 5

@@ -38,11 +38,11 @@ Teaching = Callable[[Lesson, Sequence[int], float], Iterator[Predictor]]
 
 
 class Batched:
-    """With `remember`, it keeps the trunk's outputs for one task: the last two arrays of photos that it was given."""
+    """With `remember`, it keeps the trunk's outputs for one task: the last three arrays of photos that it was given."""
 
     def __init__(self, model: FocusModel, remember: bool = False) -> None:
         self.model = model
-        self._recent: deque[tuple[Pixels | Tensor, list[TrunkOutput]]] = deque(maxlen=2 if remember else 0)
+        self._recent: deque[tuple[Pixels | Tensor, list[TrunkOutput]]] = deque(maxlen=3 if remember else 0)
 
     def mixed_precision(self) -> torch.autocast:
         kind = self.model.device.type

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from fewshot_mobile.bench.batches import Lesson, Teaching
-from fewshot_mobile.bench.method import Pixels, Predictor
+from fewshot_mobile.bench.method import Photos, Pixels, Predictor
 
 _REHEARSED_STEPS = 2
 
@@ -35,13 +35,13 @@ class Replayed:
         self._pool = pool
         self._recording: _Recording | None = None
 
-    def __call__(self, photos: Pixels, labels: Sequence[int], stops: Sequence[int], rate: float) -> Iterator[Predictor]:
+    def __call__(self, photos: Photos, labels: Sequence[int], stops: Sequence[int], rate: float) -> Iterator[Predictor]:
         for steps in stops:
             with torch.cuda.device(self._device):
-                key = photos.shape, max(labels), steps, rate
+                key = photos.pixels.shape, max(labels), steps, rate
                 if self._recording is None or self._recording.key != key:
-                    self._recording = self._record(key, photos, labels, steps, rate)
-                self._recording.photos.copy_(torch.from_numpy(photos))
+                    self._recording = self._record(key, photos.pixels, labels, steps, rate)
+                self._recording.photos.copy_(torch.from_numpy(photos.pixels))
                 self._recording.labels.copy_(torch.tensor(labels))
                 self._recording.graph.replay()
             yield self._recording.predictor

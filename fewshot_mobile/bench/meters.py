@@ -12,7 +12,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from fewshot_mobile.bench.method import CUDA_GRAPH, PYTORCH, Method, Pixels, Predictor
+from fewshot_mobile.bench.method import CUDA_GRAPH, PYTORCH, Method, Photos, Predictor
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Reading:
     """The most memory in use beyond what was in use before. Known for CUDA, and for the CPU on Linux."""
 
 
-def timed(method: Method, photos: Pixels, labels: Sequence[int], device: torch.device) -> tuple[Predictor, Reading]:
+def timed(method: Method, photos: Photos, labels: Sequence[int], device: torch.device) -> tuple[Predictor, Reading]:
     on_cuda = device.type == "cuda" and method.runtime == PYTORCH
     gc.collect()
     if on_cuda:
@@ -39,7 +39,7 @@ def timed(method: Method, photos: Pixels, labels: Sequence[int], device: torch.d
     return predictor, Reading(seconds, max(peak - before, 0) / 1e6)
 
 
-def multiply_accumulates(method: Method, photos: Pixels, labels: Sequence[int]) -> float:
+def multiply_accumulates(method: Method, photos: Photos, labels: Sequence[int]) -> float:
     """For each photo, in convolutions and matrix products. Every step costs the same, so at most two are run."""
 
     def count(steps: int) -> float:

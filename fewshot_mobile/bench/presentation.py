@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from fewshot_mobile.bench.method import AMORTIZED
-from fewshot_mobile.bench.rows import DESKTOP_GPU, Results, Row
+from fewshot_mobile.bench.method import AMORTIZED, HEAD_ALONE
+from fewshot_mobile.bench.rows import DESKTOP_GPU, Results, Row, Scored
 from fewshot_mobile.support.errors import FsmError
 from fewshot_mobile.support.picture_files import save_figure
 
@@ -17,7 +17,8 @@ def table(rows: Sequence[Row]) -> list[str]:
     lines = []
     for (place, objects, photos), group in groupby(_in_order(rows), _where):
         same = list(group)
-        amortized = {row.runtime: row.seconds for row in same if row.method == AMORTIZED}
+        # A CUDA graph holds only the head, so that is what its rivals are divided by.
+        amortized = {row.runtime: row.seconds for name in (HEAD_ALONE, AMORTIZED) for row in same if row.method == name}
         named = [_cells(row, amortized.get(row.runtime)) for row in same]
         header = [name for name in named[0] if any(cells[name] for cells in named)]
         grid = [header, *([cells[name] for name in header] for cells in named)]
@@ -93,6 +94,7 @@ def _cells(row: Row, amortized_seconds: float | None) -> dict[str, str]:
             return ""
         return format(value, form) + ("" if interval is None else f" ± {interval:.1f}")
 
+    altered = row.altered or Scored()
     return {
         "Runtime": row.runtime,
         "Method": row.method,
@@ -105,4 +107,6 @@ def _cells(row: Row, amortized_seconds: float | None) -> dict[str, str]:
         "Tasks": str(len(row.accuracies) or ""),
         "Accuracy": shown(row.accuracy, ".1f", row.accuracy_interval),
         "Lead": shown(row.lead, "+.1f", row.lead_interval),
+        "Altered": shown(altered.accuracy, ".1f", altered.accuracy_interval),
+        "Lead, altered": shown(altered.lead, "+.1f", altered.lead_interval),
     }

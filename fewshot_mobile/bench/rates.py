@@ -1,7 +1,7 @@
 """Chooses a rival's learning rates on validation tasks."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from fewshot_mobile.bench.method import Method, taught_together
@@ -12,7 +12,7 @@ FACTORS = (0.1, 0.3, 1, 3, 10, 30, 100)
 """Of a method's usual rate."""
 
 
-def best_rates(methods: Sequence[Method], validation: Sequence[Task], report: Report) -> dict[int, float]:
+def best_rates(methods: Sequence[Method], validation: Iterable[Task], report: Report) -> dict[int, float]:
     """The rate for each of these methods, which differ only in their steps, by its steps.
 
     The search starts at the usual rate, and goes on until the rates on both sides of the best have been tried.

@@ -2,12 +2,13 @@
 
 import statistics
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 import msgspec
 from msgspec import Meta, Struct, structs
 
 from fewshot_mobile.bench.method import AMORTIZED, FILM_BEHIND_TRUNK
+from fewshot_mobile.evaluation.figures import Figure
 from fewshot_mobile.support.atomic_files import replacing
 from fewshot_mobile.support.documents import parse_document
 from fewshot_mobile.support.errors import FsmError
@@ -20,7 +21,31 @@ Seconds = Annotated[list[Positive], Meta(min_length=1)]
 Key = tuple[str, int, int, str, str, int]
 
 
-class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Scored(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    accuracy: float | None = None
+    accuracy_interval: float | None = None
+    lead: float | None = None
+    """Its accuracy less that of amortized teaching, task by task."""
+    lead_interval: float | None = None
+    accuracies: tuple[float, ...] = ()
+    """For each task. The sets take turns."""
+
+    def with_accuracy(self, accuracy: float) -> Self:
+        return structs.replace(self, accuracies=(*self.accuracies, round(accuracy, 3)))
+
+    def summarised(self, ours: "Scored | None") -> Self:
+        """With its mean accuracy, and its mean lead over `ours` on the tasks that both have done."""
+        if not self.accuracies:
+            return self
+        accuracy = Figure.of(self.accuracies)
+        summary = structs.replace(self, accuracy=accuracy.mean, accuracy_interval=accuracy.interval)
+        if not (ours and ours.accuracies):
+            return summary
+        lead = Figure.of([own - other for own, other in zip(self.accuracies, ours.accuracies, strict=False)])
+        return structs.replace(summary, lead=lead.mean, lead_interval=lead.interval)
+
+
+class Row(Scored, frozen=True, kw_only=True, omit_defaults=True):
     """One method on one size of task. What was not measured is left out."""
 
     place: str
@@ -36,20 +61,18 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     timings: int = 0
     peak_megabytes: float | None = None
     multiply_accumulates: int | None = None
-    accuracy: float | None = None
-    accuracy_interval: float | None = None
-    lead: float | None = None
-    """Its accuracy less that of amortized teaching, task by task."""
-    lead_interval: float | None = None
-    accuracies: tuple[float, ...] = ()
-    """For each task. The sets take turns."""
+    altered: Scored | None = None
+    """On the asked photos once they are turned, far, shaken or dim."""
 
     @property
     def key(self) -> Key:
         return self.place, self.objects, self.photos, self.runtime, self.method, self.steps
 
-    def with_task(self, accuracy: float) -> "Row":
-        return structs.replace(self, accuracies=(*self.accuracies, round(accuracy, 3)))
+    def with_task(self, accuracy: float, altered: float | None = None) -> "Row":
+        row = self.with_accuracy(accuracy)
+        return (
+            row if altered is None else structs.replace(row, altered=(row.altered or Scored()).with_accuracy(altered))
+        )
 
 
 class Results(Struct, kw_only=True):
@@ -61,6 +84,7 @@ class Results(Struct, kw_only=True):
     sets: list[str]
     asked: int = 5
     """The most photos of each object that accuracy is measured on."""
+    is_altered: bool = False
     rates_tuned: bool
     rows: list[Row]
 

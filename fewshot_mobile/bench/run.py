@@ -9,17 +9,16 @@ import torch
 from msgspec import structs
 
 from fewshot_mobile.bench.hardware import hardware
-from fewshot_mobile.bench.method import AMORTIZED, ONNX_RUNTIME, PYTORCH, Method
+from fewshot_mobile.bench.method import AMORTIZED, ONNX_RUNTIME, PYTORCH, WITH_CLOSER_LOOK, Method
 from fewshot_mobile.bench.onnx_methods import onnx_methods
 from fewshot_mobile.bench.protocol import score_methods, time_methods
 from fewshot_mobile.bench.rates import best_rates
 from fewshot_mobile.bench.rows import DESKTOP_CPU, DESKTOP_GPU, Key, Results, Row
-from fewshot_mobile.bench.tasks import draw_tasks
+from fewshot_mobile.bench.tasks import Tasks, episodes_in_turn
 from fewshot_mobile.bench.torch_methods import cuda_graph_methods, torch_methods
 from fewshot_mobile.data.episodes import EpisodeShape, check_sizes
-from fewshot_mobile.data.imageset import ImageSet
+from fewshot_mobile.data.imageset import ImageSet, Photo
 from fewshot_mobile.data.sets import open_set
-from fewshot_mobile.evaluation.figures import Figure
 from fewshot_mobile.models.focus.model import FocusModel, as_focus
 from fewshot_mobile.models.store import StoredModel
 from fewshot_mobile.runtime.bundle.opening import Bundle
@@ -38,6 +37,8 @@ class Plan:
     objects: Sequence[int]
     shots: Sequence[int]
     asked: int
+    rooms: Sequence[Photo] = ()
+    """With any, every photo is asked about again, altered."""
     steps: Sequence[int]
     methods: Sequence[str]
     tasks: int
@@ -52,7 +53,6 @@ class Plan:
 def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Report) -> Iterator[Results]:
     """Yields the results so far, whenever they have grown."""
     model = as_focus(stored.model, "fsm bench")  # The rivals are made of its parts.
-    size = model.config.size
     sets = [open_set(place) for place in plan.data]
     tests = [images.only("test") if images.is_split else images for images in sets]
     for images in tests if plan.tasks else []:
@@ -63,6 +63,7 @@ def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Rep
         threads=torch.get_num_threads(),
         sets=[images.name for images in sets],
         asked=plan.asked,
+        is_altered=bool(plan.rooms),
         rates_tuned=bool(plan.tune or plan.rates),
         rows=[],
     )
@@ -76,7 +77,7 @@ def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Rep
             replace(method, learning_rate=rate or 0): Row(
                 place=DESKTOP_GPU if method.runtime != ONNX_RUNTIME and device.type != "cpu" else DESKTOP_CPU,
                 runtime=method.runtime,
-                method=method.name,
+                method=method.title,
                 steps=method.steps,
                 learning_rate=rate,
                 objects=objects,
@@ -87,17 +88,16 @@ def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Rep
         }
 
     def tuned_rows() -> Iterator[Row]:
-        for found in _tune(
-            [each for each in methods if (each.name, each.steps) not in rates], sets, plan, size, report
-        ):
+        untuned = [each for each in methods if (each.name, each.steps) not in rates]
+        for found in _tune(untuned, sets, plan, model, report):
             rates.update(found)
-            rows = blank_rows(plan.objects[0], plan.objects[0] * plan.shots[0]).values()
-            yield from (row for row in rows if (row.method, row.steps) in found)
+            rows = blank_rows(plan.objects[0], plan.objects[0] * plan.shots[0])
+            yield from (row for method, row in rows.items() if (method.name, method.steps) in found)
 
     def measured_rows() -> Iterator[Row]:
         for objects, shots in product(plan.objects, plan.shots) if plan.tasks else ():
-            tasks = draw_tasks(tests, objects, shots, plan.asked, plan.tasks, size)
-            rows = blank_rows(objects, max(len(task.photos) for task in tasks))
+            tasks = Tasks(episodes_in_turn(tests, objects, shots, plan.asked, plan.tasks), model, plan.rooms)
+            rows = blank_rows(objects, max(len(episode.context) for episode in tasks.episodes))
             if plan.timing:
                 yield from time_methods(rows, tasks, device, report)
             else:
@@ -116,18 +116,25 @@ def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Rep
 def _methods(model: FocusModel, plan: Plan, device: torch.device) -> list[Method]:
     steps = sorted(set(plan.steps))
     methods = torch_methods(model.to(device), steps, share_trunks=not plan.timing)
-    if unknown := set(plan.methods) - (names := {method.name for method in methods}):
-        raise FsmError(f"there is no method {unknown.pop()!r}; choose from: {', '.join(sorted(names))}")
+    if unknown := set(plan.methods) - (names := {method.title for method in methods}):
+        raise FsmError(f"there is no method {unknown.pop()!r}; choose from: {'; '.join(sorted(names))}")
     if plan.timing and device.type == "cuda":
         torch.backends.cudnn.benchmark = True
         methods += cuda_graph_methods(model, steps)
     if plan.bundle:
         methods[:0] = onnx_methods(Bundle.open(plan.bundle(), torch.get_num_threads()), steps)
-    return [method for method in methods if method.name in (AMORTIZED, *(plan.methods or names))]
+    return [method for method in methods if method.title in (AMORTIZED, *(plan.methods or names))]
 
 
 def _resumed(new: Results, old: Results) -> Results:
-    for field, option in (("model", "model"), ("sets", "--data"), ("asked", "--asked"), ("rates_tuned", "--tune")):
+    options = {
+        "model": "model",
+        "sets": "--data",
+        "asked": "--asked",
+        "is_altered": "--altered",
+        "rates_tuned": "--tune",
+    }
+    for field, option in options.items():
         if getattr(new, field) != getattr(old, field):
             raise FsmError(f"the result in --out began with another {option}; resume it as it was started")
     return old
@@ -137,14 +144,17 @@ def _known_rates(plan: Plan, results: Results) -> Rates:
     if plan.rates and not (plan.rates.rates_tuned and plan.rates.model == results.model):
         raise FsmError(f"--rates has no learning rates that were tuned for {results.model}; make them with --tune")
     rows = [*(plan.rates.rows if plan.rates else []), *results.rows]
-    return {(row.method, row.steps): row.learning_rate for row in rows if row.learning_rate}
+    return {
+        (row.method.removesuffix(WITH_CLOSER_LOOK), row.steps): row.learning_rate for row in rows if row.learning_rate
+    }
 
 
 def _tune(
-    methods: Sequence[Method], sets: Sequence[ImageSet], plan: Plan, size: int, report: Report
+    methods: Sequence[Method], sets: Sequence[ImageSet], plan: Plan, model: FocusModel, report: Report
 ) -> Iterator[Rates]:
     """A method's rates are chosen in PyTorch, and serve every runtime."""
-    untuned = [method for method in methods if method.steps and method.runtime == PYTORCH]
+    stepped = [each for each in methods if each.steps and each.runtime == PYTORCH]
+    untuned = list({(each.name, each.steps): replace(each, closer_look=None) for each in stepped}.values())
     objects = plan.objects[0]
     if not untuned:
         return
@@ -153,21 +163,15 @@ def _tune(
     held_out = [each for images in sets if len((each := images.only("validation")).classes) >= objects]
     if not held_out:
         raise FsmError(f"--tune needs a set with {objects} validation classes; add one with --data")
-    validation = draw_tasks(held_out, objects, plan.shots[0], plan.asked, plan.tune, size)
+    validation = Tasks(episodes_in_turn(held_out, objects, plan.shots[0], plan.asked, plan.tune), model, plan.rooms)
     for name, same in groupby(untuned, lambda method: method.name):
         yield {(name, steps): rate for steps, rate in best_rates(list(same), validation, report).items()}
 
 
 def _summarised(rows: dict[Key, Row]) -> list[Row]:
-    """Each with its mean accuracy, and its mean lead over amortized teaching on the tasks that both have done."""
     summaries = []
     for row in rows.values():
-        if row.accuracies:
-            accuracy = Figure.of(row.accuracies)
-            row = structs.replace(row, accuracy=accuracy.mean, accuracy_interval=accuracy.interval)
-            ours = rows.get(structs.replace(row, method=AMORTIZED, steps=0).key)
-            if ours and row.method != AMORTIZED:
-                lead = Figure.of([own - other for own, other in zip(row.accuracies, ours.accuracies, strict=False)])
-                row = structs.replace(row, lead=lead.mean, lead_interval=lead.interval)
-        summaries.append(row)
+        ours = None if row.method == AMORTIZED else rows.get(structs.replace(row, method=AMORTIZED, steps=0).key)
+        altered = row.altered and row.altered.summarised(ours and ours.altered)
+        summaries.append(structs.replace(row.summarised(ours), altered=altered))
     return summaries

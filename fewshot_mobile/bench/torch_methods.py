@@ -8,18 +8,34 @@ import copy
 import importlib.util
 import statistics
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fewshot_mobile.bench import whole_model
 from fewshot_mobile.bench.batches import Batched, Lesson, Teaching
 from fewshot_mobile.bench.cuda_graphs import Replayed
-from fewshot_mobile.bench.method import AMORTIZED, CUDA_GRAPH, FILM_BEHIND_TRUNK, PYTORCH, Method, Pixels, Predictor
+from fewshot_mobile.bench.method import (
+    AMORTIZED,
+    CUDA_GRAPH,
+    FILM_BEHIND_TRUNK,
+    HEAD_ALONE,
+    PYTORCH,
+    Method,
+    Photos,
+    Pixels,
+    Predictor,
+)
 from fewshot_mobile.models.focus.features import Features, TrunkOutput
 from fewshot_mobile.models.focus.model import FocusModel
+from fewshot_mobile.models.in_memory import InMemoryBundle
 from fewshot_mobile.models.layers.film import NORMS
+from fewshot_mobile.models.namer.model import NamerModel
 from fewshot_mobile.runtime.learning.film_descent import LEARNING_RATE
 from fsm_export.parts.gradient import SHARPNESS, direction_from
 
@@ -27,18 +43,24 @@ HEAD_STEPS = 50
 LOSS_SCALE = 64.0
 """In float16. PyTorch's own first scale would overflow, and the steps that it skipped would be lost to a rival."""
 _EASYFSL = "easyfsl SimpleShot"
+_EVERY_LAYER = "FiLM in every layer"
 
 
 def torch_methods(model: FocusModel, steps: Sequence[int], share_trunks: bool = False) -> list[Method]:
     """With `share_trunks`, the trunk runs once for all the methods, which spoils their timings."""
-    return [
+    methods = [
         Method(name, PYTORCH, partial(_launched, teaching, model.device), count, rate)
         for name, teaching, count, rate in _teachings(Batched(model, share_trunks), steps)
     ]
+    if not isinstance(model, NamerModel):
+        return methods
+    whole = Method(AMORTIZED, PYTORCH, partial(whole_model.amortized, InMemoryBundle(model)))
+    closer = [replace(each, closer_look=_with_closer_look) for each in methods if each.name == _EVERY_LAYER]
+    return [whole, *methods, *closer]
 
 
 def cuda_graph_methods(model: FocusModel, steps: Sequence[int]) -> list[Method]:
-    """The same methods, but for easyfsl, whose own code waits for the GPU."""
+    """The same methods, but for easyfsl and those that look closer, whose code waits for the GPU."""
     pool = torch.cuda.graph_pool_handle()
     return [
         Method(name, CUDA_GRAPH, Replayed(teaching, model.device, pool), count, rate)
@@ -49,23 +71,23 @@ def cuda_graph_methods(model: FocusModel, steps: Sequence[int]) -> list[Method]:
 
 def _teachings(batched: Batched, steps: Sequence[int]) -> Iterator[tuple[str, Teaching, int, float]]:
     """Each with its name, its steps and its usual rate."""
-    yield AMORTIZED, partial(_amortized, batched), 0, 0
+    yield HEAD_ALONE if isinstance(batched.model, NamerModel) else AMORTIZED, partial(_amortized, batched), 0, 0
     yield "frozen prototypes", partial(_tuned_head, batched), 0, 0
     yield "head on cached features", partial(_tuned_head, batched), HEAD_STEPS, 1e-3
     if importlib.util.find_spec("easyfsl"):
         yield _EASYFSL, partial(_easyfsl, batched, plain_network(batched.model)), 0, 0
     for name, parameters, rate, counts in (
         (FILM_BEHIND_TRUNK, None, LEARNING_RATE, steps),
-        ("FiLM in every layer", _norm_parameters, 3e-3, steps),
+        (_EVERY_LAYER, _norm_parameters, 3e-3, steps),
         ("whole network", nn.Module.parameters, 1e-4, steps and [statistics.median_high(steps)]),
     ):
         yield from ((name, partial(_fine_tuned, batched, parameters), count, rate) for count in counts)
 
 
 def _launched(
-    teaching: Teaching, device: torch.device, photos: Pixels, labels: Sequence[int], stops: Sequence[int], rate: float
+    teaching: Teaching, device: torch.device, photos: Photos, labels: Sequence[int], stops: Sequence[int], rate: float
 ) -> Iterator[Predictor]:
-    return teaching(Lesson.of(photos, labels, device), stops, rate)
+    return teaching(Lesson.of(photos.pixels, labels, device), stops, rate)
 
 
 def _adam(parameters: Sequence[Tensor], rate: float) -> torch.optim.Adam:
@@ -85,7 +107,25 @@ def _directions(features: Features) -> Tensor:
 
 
 def _predictor(logits: Callable[[Pixels], Tensor]) -> Predictor:
-    return torch.no_grad()(lambda asked: logits(asked).softmax(1).cpu().numpy())
+    return torch.no_grad()(lambda asked: logits(asked.pixels).softmax(1).cpu().numpy())
+
+
+@dataclass(frozen=True)
+class _WithHead:
+    """A recogniser, and the model and film that it came from."""
+
+    predictor: Predictor
+    model: FocusModel
+    film: Tensor
+
+    def __call__(self, asked: Photos) -> NDArray[np.float32]:
+        return self.predictor(asked)
+
+
+def _with_closer_look(tuned: Predictor, photos: Photos, labels: Sequence[int]) -> Predictor:
+    """The finder and the judge read the tuned backbone too."""
+    assert isinstance(tuned, _WithHead)
+    return whole_model.taught(InMemoryBundle(tuned.model), photos, labels, tuned.film.cpu().numpy())
 
 
 @torch.no_grad()
@@ -93,7 +133,8 @@ def _with_head(batched: Batched, trunks: Sequence[TrunkOutput], lesson: Lesson, 
     head = batched.model.head
     taught = batched.features(trunks, film)
     state = head.fit_sorted(taught, lesson.labels, lesson.objects, others=taught.select(slice(0)))
-    return _predictor(lambda asked: head.compare(state, batched.features(batched.trunks(asked), film)).logits)
+    predictor = _predictor(lambda asked: head.compare(state, batched.features(batched.trunks(asked), film)).logits)
+    return _WithHead(predictor, batched.model, film)
 
 
 @torch.no_grad()

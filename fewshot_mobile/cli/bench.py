@@ -20,6 +20,10 @@ def bench(
     objects: Annotated[list[int] | None, typer.Option(min=2, help="Objects in a task.", show_default="5")] = None,
     photos: Annotated[list[int] | None, typer.Option(min=1, help="Photos of each.", show_default="5")] = None,
     asked: Annotated[int, typer.Option(min=1, help="Further photos of each to measure accuracy on.")] = 5,
+    altered: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Ask them again turned, far, shaken or dim. DIR has photos of empty rooms."),
+    ] = None,
     steps: Annotated[list[int] | None, typer.Option(min=1, help="Gradient steps.", show_default="25")] = None,
     method: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A rival.", show_default="all")] = None,
     tasks: Annotated[int, typer.Option(min=0, help="Tasks from each set. 0 only tunes.")] = 1,
@@ -43,15 +47,20 @@ def bench(
     import msgspec
 
     from fewshot_mobile.bench import presentation, rows
+    from fewshot_mobile.data.imageset import FilePhoto
     from fewshot_mobile.runtime.bundle.model_lookup import resolve_bundle
+    from fewshot_mobile.runtime.photos.folders import list_photos
 
     console.set_up()
     # All that can be refused is refused before the work, which it would waste.
     _check_outputs(out, plot)
+    rooms = list_photos(altered) if altered and altered.is_dir() else []
     for is_wrong, problem in (
         (resume and (timing or not out), "--resume goes with --no-timing and --out; timings come from one whole run"),
         (not tasks and not tune, "--tasks 0 only tunes; add --tune 1, or give more tasks"),
         (browser and (load or tune or not timing), "--browser only times; leave out --load, --tune and --no-timing"),
+        (altered and not rooms, f"--altered is {altered}, which is no folder of photos; give one of empty rooms"),
+        (altered and (browser or load), "--altered goes with a run that measures accuracy, not --browser or --load"),
         (plot and not load and (browser or not tasks or not (timing or timings)), presentation.NOTHING_TO_PLOT),
     ):
         if is_wrong:
@@ -79,6 +88,7 @@ def bench(
                     objects=sizes[0],
                     shots=sizes[1],
                     asked=asked,
+                    rooms=[FilePhoto(path) for path in rooms],
                     steps=steps or [25],
                     methods=method or [],
                     tasks=tasks,

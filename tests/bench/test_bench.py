@@ -10,12 +10,17 @@ from torch.utils.flop_counter import FlopCounterMode
 from fewshot_mobile.bench.meters import multiply_accumulates
 from fewshot_mobile.bench.method import Method, taught_together
 from fewshot_mobile.bench.rates import best_rates
-from fewshot_mobile.bench.tasks import draw_tasks
+from fewshot_mobile.bench.tasks import Tasks, episodes_in_turn
 from fewshot_mobile.bench.torch_methods import torch_methods
-from fewshot_mobile.data.toys import toy_set
-from fewshot_mobile.models.store import load_model
+from fewshot_mobile.data.toys import ToyPhoto, toy_set
+from fewshot_mobile.evaluation.conditions import CONDITIONS
+from fewshot_mobile.models.namer.config import NamerConfig
+from fewshot_mobile.models.namer.model import NamerModel
+from fewshot_mobile.models.store import load_model, save_model
 from fewshot_mobile.runtime.bundle import model_lookup
-from tests.tiny import fsm
+from fewshot_mobile.runtime.heads.protocol import Scores
+from fewshot_mobile.runtime.naming.namer import Namer
+from tests.tiny import fsm, grown
 
 SHARED = {
     "kind": "fsm-benchmark",
@@ -31,8 +36,19 @@ SIZE = ["--objects", 3, "--photos", 2]
 
 
 @pytest.fixture(scope="module")
-def task():
-    return draw_tasks([toy_set().only("test")], 3, 2, 5, 1, 96)[0]
+def task(tiny_model):
+    return first_task(load_model(tiny_model).model)
+
+
+@pytest.fixture(scope="module")
+def namer(tiny_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("namer")
+    save_model(grown(tiny_model, NamerModel, NamerConfig), folder, "namer", "MIT", {})
+    return folder
+
+
+def first_task(model, rooms=()):
+    return Tasks(episodes_in_turn([toy_set().only("test")], 3, 2, 5, 1), model, rooms).open(0)
 
 
 def bench(*arguments):
@@ -93,11 +109,52 @@ def test_steps_read_off_one_run_are_those_of_separate_runs(tiny_model, task, nam
         np.testing.assert_allclose(method(task.photos, task.labels)(task.asked), answers, atol=1e-5)
 
 
+@pytest.mark.slow
+def test_a_model_with_a_judge_is_scored_by_it_and_so_is_a_rival_that_is_lent_it(namer, tmp_path, monkeypatch):
+    monkeypatch.setattr(Namer, "decide", lambda *_: Scores(np.float32([1, 0, 0]), np.float32([1, 0, 0]), None))
+    ToyPhoto(1, 0).open().save(tmp_path / "room.png")
+    lent, own = "FiLM in every layer, with our closer look", "FiLM in every layer"
+    methods = [part for name in (lent, own, "amortized, head alone") for part in ("--method", name)]
+    rows = bench(namer, *SIZE, "--asked", 2, "--steps", 1, *methods, "--altered", tmp_path, "--no-timing")
+    rows = {method: row for (_, method, _), row in rows.items()}
+    for judged in (rows["amortized"], rows[lent]):
+        assert judged["accuracy"] == judged["altered"]["accuracy"] == 33.333
+    for head in (rows["amortized, head alone"], rows[own]):
+        assert head["accuracy"] > 50
+        assert head["lead"] == pytest.approx(head["accuracy"] - 33.333)
+        assert head["altered"]["lead"] == pytest.approx(head["altered"]["accuracy"] - 33.333)
+
+
+@pytest.mark.slow
+def test_the_closer_look_that_a_rival_is_lent_follows_its_steps(namer):
+    model = load_model(namer).model
+    task = first_task(model)
+    lent = [each for each in torch_methods(model, [1, 3]) if each.closer_look]
+    asked = task.asked.select([0])
+    first, last = (predictor(asked) for _, predictor in taught_together(lent, task.photos, task.labels))
+    assert np.abs(first - last).max() > 1e-5
+    np.testing.assert_allclose(lent[0](task.photos, task.labels)(asked), first, atol=1e-6)
+
+
+def test_teaching_costs_the_finders_views_too(namer):
+    model = load_model(namer).model
+    task = first_task(model)
+    whole, head = (multiply_accumulates(each, task.photos, task.labels) for each in torch_methods(model, [])[:2])
+    assert whole > 2 * head  # Each of two photos is cropped at two angles.
+
+
+def test_rivals_get_dim_photos_brightened_where_the_model_does(namer, tiny_model):
+    with_finder, without = (first_task(load_model(each).model, [ToyPhoto(1, 0)]) for each in (namer, tiny_model))
+    dim = CONDITIONS.index("dim")
+    assert without.altered.pixels[dim].mean() < 0.5 * without.asked.pixels[dim].mean()
+    assert with_finder.altered.pixels[dim].mean() > 1.4 * without.altered.pixels[dim].mean()
+
+
 def test_a_count_is_that_of_a_layer_worked_by_hand(task):
     layer = torch.nn.Conv2d(3, 4, 3, stride=3)
 
     def teach(photos, labels, stops, rate):
-        yield [layer(torch.from_numpy(photos).permute(0, 3, 1, 2).float()) for _ in range(stops[0] + 1)]
+        yield [layer(torch.from_numpy(photos.pixels).permute(0, 3, 1, 2).float()) for _ in range(stops[0] + 1)]
 
     assert multiply_accumulates(Method("", "", teach, 100), task.photos, task.labels) == 101 * 32 * 32 * 4 * 27
 
@@ -135,6 +192,8 @@ def test_tuning_follows_each_number_of_steps_to_its_best_rate(task):
         (["--tasks", 0], "add --tune"),
         (["--no-timing", "--plot", "plot.png"], "--timings FILE"),
         (["--browser", "--no-timing"], "--browser only times"),
+        (["--altered", "shared.json"], "no folder of photos"),
+        (["--altered", "."], "no folder of photos"),
         (["--out", "nowhere/result.json"], "give a file in a folder that exists"),
     ],
 )

@@ -1,12 +1,11 @@
 """The arithmetic of benchmarks/naming.py, on which the published figures rest."""
 
-import random
 from importlib import import_module
 
 import numpy as np
 import pytest
 
-from fewshot_mobile.data.toys import ToyPhoto, toy_set
+from fewshot_mobile.data.toys import toy_set
 from fewshot_mobile.models.in_memory import InMemoryBundle
 from fewshot_mobile.models.learners import RuntimeLearner
 from tests.conftest import ROOT
@@ -46,21 +45,6 @@ def test_the_curve_weighs_strangers_by_their_share(part):
     figures = part("figures")
     asked = outcomes(figures, "lego", *[(True, True, 0.85)] * 30, (False, False, 0.85), (False, False, 0.1))
     assert figures.reliability(asked, 0.75) == [pytest.approx((0.85, 0.25 / (0.25 + 0.75 / 2)))]
-
-
-def test_each_condition_alters_a_photo_in_its_own_way(part):
-    photo = ToyPhoto(0, 0).open().resize((120, 80))
-    conditions = part("conditions")
-    turned, far, shaken, dim = (
-        np.float32(conditions.altered(photo, name, [ToyPhoto(1, 0)], random.Random(1)))
-        for name in conditions.CONDITIONS
-    )
-    plain = np.float32(photo)
-    assert any(np.array_equal(turned, np.rot90(plain, turn)) for turn in (1, 2, 3))
-    assert far.shape == (160, 240, 3)
-    assert shaken.mean() == pytest.approx(plain.mean(), abs=1.5)
-    assert np.abs(np.diff(shaken)).mean() < np.abs(np.diff(plain)).mean()
-    assert dim.mean((0, 1)) == pytest.approx(plain.mean((0, 1)) * conditions.LAMP, abs=1)
 
 
 @pytest.mark.slow

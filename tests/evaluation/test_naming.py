@@ -2,7 +2,6 @@
 
 import json
 
-import msgspec
 import numpy as np
 import pytest
 import torch
@@ -20,22 +19,12 @@ from fewshot_mobile.runtime.heads.protocol import Scores
 from fewshot_mobile.runtime.naming.namer import Namer
 from fewshot_mobile.runtime.photos.levelling import levelled
 from tests.data.copies import write_orbit
-from tests.tiny import fsm
+from tests.tiny import fsm, grown
 
 pytestmark = pytest.mark.slow
 
 SMALL = ["--data", "toys", "--episodes", 1, "--ways", 2, "--shots", 1, "--targets", 2]
 CAVEAT = "the head alone"
-
-
-def grown(start, kind, config):
-    """The tiny model, with untrained parts added."""
-    start = load_model(start).model
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        model = kind(config(**msgspec.structs.asdict(start.config), cell_size=16), start.pretrained)
-    model.load_trained_state(model.trained_state() | start.trained_state())
-    return model
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,7 @@ from fewshot_mobile.models.store import load_model, save_model
 from fewshot_mobile.training import rematch
 from fewshot_mobile.training.focus import trainer as focus
 from fewshot_mobile.training.sources import TrainingData
-from tests.evaluation.test_naming import grown
-from tests.tiny import fsm, write_set
+from tests.tiny import fsm, grown, write_set
 from tests.training.test_runs import train, weights
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_curves")]

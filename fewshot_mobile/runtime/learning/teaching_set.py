@@ -57,11 +57,15 @@ class TeachingSet:
 
     @classmethod
     def of_pixels(cls, photos: Iterable[Pixels], labels: Sequence[int]) -> Self:
+        return cls.of_images(map(Image.fromarray, photos), labels)
+
+    @classmethod
+    def of_images(cls, photos: Iterable[Image.Image], labels: Sequence[int]) -> Self:
         """For a task that has no profile. The keys are places, so a learner must be given only one such set."""
         names = tuple(str(label) for label in range(max(labels) + 1))
         each = [
-            TeachingPhoto(str(place), label, partial(Image.fromarray, pixels))
-            for place, (pixels, label) in enumerate(zip(photos, labels, strict=True))
+            TeachingPhoto(str(place), label, image.copy)
+            for place, (image, label) in enumerate(zip(photos, labels, strict=True))
         ]
         return cls(names, tuple(each))
 

@@ -5,6 +5,7 @@ import type { Example } from "../heads/protocol.js";
 import type { Engine } from "../learning/engine.js";
 import { fineTune, LEARNING_RATE } from "../learning/film-descent.js";
 import { checkTuning } from "../learning/golden.js";
+import { Pixels } from "../photos/pixels.js";
 import type { Bytes } from "../support/bytes.js";
 import { FsmError } from "../support/errors.js";
 import { sizeOf, type Tensors } from "../support/safetensors.js";
@@ -36,16 +37,18 @@ export async function timeTeaching(
   const photos = Array.from({ length: objects }, (_, object) =>
     Array.from({ length: shots }, (_, shot) => drawn(photo.size, object, shot)),
   );
-  const total = repeats * (2 * objects * shots + 1 + (tuning ? objects * shots * (steps + 3) : 0));
+  const taught = photos.flatMap((own, label) =>
+    own.map((pixels, shot) => ({
+      key: `${label} ${shot}`,
+      label,
+      pixels: () => Promise.resolve(pixels),
+      read: () => Promise.resolve(new Pixels(pixels, photo.size, photo.size)),
+    })),
+  );
+  const ofFinder = engine.uncached().views?.stepsFor(taught) ?? 0;
+  const total = repeats * (2 * taught.length + 1 + ofFinder + (tuning ? taught.length * (steps + 3) : 0));
   let done = 0;
   const tick = () => report(++done, total);
-
-  function teach(chosen: Uint8Array[][], step: () => Promise<void>) {
-    const taught = chosen.flatMap((own, label) =>
-      own.map((pixels, shot) => ({ key: `${label} ${shot}`, label, pixels: () => Promise.resolve(pixels) })),
-    );
-    return engine.uncached().adapt(taught, step);
-  }
 
   let losses: number[] = [];
   async function tune(graph: Graph): Promise<void> {
@@ -68,7 +71,7 @@ export async function timeTeaching(
 
   // These run every graph before anything is timed.
   const wait = () => report(0, total);
-  await teach(photos.slice(0, 1), wait);
+  await engine.uncached().teach(taught.slice(0, shots), wait);
   const check = tuning && (await checkTuning(engine, tuning.graph, tuning.golden, wait));
   if (check && !(check.error <= check.allowed)) {
     throw new FsmError("Fine-tuning in this browser does not match the bundle's golden vectors, so it was not timed.");
@@ -76,7 +79,7 @@ export async function timeTeaching(
 
   const [amortized, seconds]: number[][] = [[], []];
   while (amortized.length < repeats) {
-    amortized.push(await timed(() => teach(photos, tick)));
+    amortized.push(await timed(() => engine.uncached().teach(taught, tick)));
     if (tuning) seconds.push(await timed(() => tune(tuning.graph)));
   }
   const tuned = { steps, learning_rate: LEARNING_RATE, seconds, first_loss: losses[0], last_loss: losses[steps - 1] };

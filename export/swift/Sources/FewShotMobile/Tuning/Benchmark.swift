@@ -99,6 +99,16 @@ extension Recognizer {
             done += 1
             progress?(done / rounds)
         }
+        /// The finder's views of the first photos, one for each of `trunks`, and then their film.
+        func amortize(_ trunks: [[String: Tensor]]) throws -> Tensor? {
+            if let maker = engine.finderGraphs.map(ViewMaker.init) {
+                let taught: [ViewMaker.TeachingPhoto] = trunks.enumerated().map { place, maps in
+                    .init(key: "\(place)", label: labels[place], read: { photos[place] }, maps: { maps })
+                }
+                _ = try maker.state(of: maker.rows(of: taught)) { _ in }
+            }
+            return try engine.adapter.film(trunks: trunks)
+        }
         func time(_ film: ([[String: Tensor]]) throws -> Tensor?) throws -> Double {
             let duration = try ContinuousClock().measure {
                 let trunks = try photos.map(engine.trunk)
@@ -112,12 +122,12 @@ extension Recognizer {
 
         // A graph's first call is slow, so each has one before the clock starts.
         let warm = try engine.trunk(photos[0])
-        let warmFilm = try engine.adapter.film(trunks: [warm])
+        let warmFilm = try amortize([warm, warm])
         let warmFeatures = try engine.features(warm, film: warmFilm)
         _ = try engine.head.fit(labels: [0]) { _ in warmFeatures }
         if let warmFilm { _ = try tuner?.tune(warmFilm, trunks: [warm, warm], labels: [0, 1], steps: 0) }
 
-        let amortized = try (0..<repeats).map { _ in try time(engine.adapter.film(trunks:)) }
+        let amortized = try (0..<repeats).map { _ in try time(amortize) }
         var fineTuning: Benchmark.FineTuning?
         if let tuner, let warmFilm {
             let zeros = Tensor(shape: warmFilm.shape, values: warmFilm.values.map { _ in 0 })
