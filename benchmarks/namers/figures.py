@@ -11,10 +11,10 @@ from typing import Any
 
 from accuracy_tables import DOMAINS, THINGS
 
+from fewshot_mobile.evaluation.conditions import CONDITIONS
 from fewshot_mobile.evaluation.figures import Figure
 from fewshot_mobile.runtime.results import DEFAULT_STRICTNESS
 from fewshot_mobile.training.namer.calibration import STRANGER_SHARE
-from namers.conditions import CONDITIONS
 from namers.tasks import AS_TAKEN, EMPTIED, PLACE, ROOM, UNLIKE
 
 BINS = 10

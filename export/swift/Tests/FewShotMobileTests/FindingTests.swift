@@ -1,7 +1,7 @@
 import Foundation
 import XCTest
 
-@testable import FewShotMobile
+@_spi(Demo) @testable import FewShotMobile
 @testable import TestSupport
 
 /// `find` and `follow` as an app calls them, with graphs that find by colour.
@@ -174,6 +174,15 @@ final class FindingTests: XCTestCase {
         expectFound(found, red)
         // A frame of a new size is searched in full.
         expectFound(try await follower.see(Photo.scene(blue).resized(width: 100, height: 75)), blue)
+    }
+
+    func testTheBenchmarkTimesTheFindersViewsToo() async throws {
+        let desk = try Desk(for: self, design: design)
+        let recognizer = try await desk.taught()
+        let calls = desk.model.calls("trunk")
+        _ = try await recognizer.benchmark(objects: 2, shots: 3, steps: 1)
+        // Three repeats of six photos, each whole and cropped.
+        XCTAssertGreaterThan(desk.model.calls("trunk") - calls, 3 * 6 * 2)
     }
 
     func testAFrameThatFailsLeavesTheFollowerAsItWas() async throws {
