@@ -121,6 +121,7 @@ def _stream(why, frames, **options):
 def _streams():
     red, blue, green = ("red", 31, 43, 50), ("blue", 293, 197, 56), ("green", 171, 223, 44)
     crimson = ("crimson", 205, 61, 52)
+    shakes = [(12, 9), (20, 6), (8, 15), (16, 18), (0, 12), (12, 0), (24, 9)]
     crowd = [(paint, x, y, 41) for paint, y in (("red", 19), ("blue", 113)) for x in (11, 103, 199, 307)]
     return [
         _stream("two things, and one is taken away", [_frame(red, blue)] * 2 + [_frame(blue)] * 3),
@@ -137,6 +138,17 @@ def _streams():
         _stream("the camera pans past it", [_frame(blue, camera=(left, 0)) for left in range(0, 420, 60)]),
         _stream("a crowd still lets a thing enter", [_frame(*crowd)] + [_frame(*crowd, green)] * 8),
         _stream("a steady view rests, but for a look now and then", [_frame(red)] * 35 + [_frame(red, green)] * 5),
+        _stream("a shaking hand rests, but for every fifth frame", [_frame(red, camera=each) for each in shakes * 3]),
+        _stream(
+            "a thing that enters wakes a shaking hand",
+            [_frame(red, camera=each) for each in shakes] + [_frame(red, green, camera=each) for each in shakes * 2],
+        ),
+        _stream("a slow pan scans what it brings in", [_frame(blue, camera=(4 * at, 0)) for at in range(18)]),
+        _stream(
+            "with all that is sought in view, less is scanned",
+            [_frame(("red", 31 + 14 * at, 43 + 9 * at, 50), blue) for at in range(8)],
+            sought=["red"],
+        ),
         _stream("a look at four turns has a picture of its own", [_frame(red, blue)] * 3, turns=4),
     ]
 

@@ -159,3 +159,49 @@ def test_a_file_that_is_no_video_is_named(tmp_path):
     for name, reason in (("photo.png", "it is not a MOV"), ("gone.mp4", "there is no such file")):
         with pytest.raises(FsmError, match=f"{name}: {reason}"):
             list(follower().watch(tmp_path / name))
+
+
+SHAKES = [(12, 9), (20, 6), (8, 15), (16, 18), (0, 12), (12, 0), (24, 9)]
+
+
+def hand_held(*squares, frames):
+    """Each frame, with where the squares are in it."""
+    room = scene(*squares, size=(SIZE[0] + 30, SIZE[1] + 30))
+    for left, top in (SHAKES * frames)[:frames]:
+        shown = [replace(each, x=each.x - left, y=each.y - top) for each in squares]
+        yield room.crop((left, top, left + SIZE[0], top + SIZE[1])), shown
+
+
+def test_a_shaking_hand_looks_at_one_frame_in_five_and_boxes_keep_up():
+    graphs = Graphs()
+    following = follower(graphs=graphs)
+    rests = []
+    for frame, shown in hand_held(RED, BLUE, frames=15):
+        graphs.calls.clear()
+        assert_found(following.see(frame), *shown)
+        rests.append(not graphs.calls)
+    assert rests == [False] * 5 + ([True] * 4 + [False]) * 2
+
+
+@pytest.mark.parametrize("later", [(RED,), (RED, BLUE, Square("green", 180, 130, side=30))])
+@pytest.mark.parametrize("frames", range(6, 11))
+def test_a_shaking_hand_wakes_at_once_when_a_thing_comes_or_goes(frames, later):
+    graphs = Graphs()
+    following = follower(graphs=graphs)
+    last_of(following, [frame for frame, _ in hand_held(RED, BLUE, frames=frames)])
+    (first, _), *rest, (last, shown) = hand_held(*later, frames=2 if len(later) == 1 else FRAMES_TO_NOTICE)
+    assert not rested(following, graphs, first)
+    assert_found(last_of(following, [*(frame for frame, _ in rest), last]), *shown)
+
+
+def test_once_all_that_is_sought_is_in_view_three_frames_take_five_calls_and_still_find_a_copy():
+    graphs = Graphs()
+    following = follower(graphs=graphs, sought=["red"])
+    path = [replace(RED, x=RED.x + 14 * step) for step in range(7)]
+    following.see(scene(path[0], BLUE))
+    graphs.calls.clear()
+    for square in path[1:]:
+        assert_found(following.see(scene(square, BLUE)), square)
+    assert graphs.calls["trunk"] == 10
+    copy = Square("red", 340, 240, side=40)
+    assert_found(last_of(following, [scene(path[-1], BLUE, copy)] * 3 * FRAMES_TO_NOTICE), path[-1], copy)

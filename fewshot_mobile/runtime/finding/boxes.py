@@ -55,3 +55,8 @@ def _common(first: Boxes, second: Boxes) -> Boxes:
     height = np.minimum(first[..., 3], second[..., 3]) - np.maximum(first[..., 1], second[..., 1])
     area: Boxes = np.maximum(width, 0) * np.maximum(height, 0)
     return area
+
+
+def leap(start: Boxes, end: Boxes) -> float:
+    """From one box's middle to the other's, in longer sides of the first."""
+    return float(np.linalg.norm(middle(end) - middle(start)) / max(*(start[2:] - start[:2]), 1))

@@ -50,6 +50,10 @@ class Finder:
         self._taught = blocks_of(state, everything, shapes)
         self._sought = self._taught if self._labels == everything else blocks_of(state, labels, shapes)
 
+    @property
+    def sought(self) -> int:
+        return len(self._labels)
+
     def find(self, image: Image.Image) -> list[Hit]:
         """Best first, with at least one for each sought object."""
         return self.verify(image, self.scan(cutting.tiles_of(image, self.side), image.size))
@@ -64,7 +68,7 @@ class Finder:
         return distinct(hits)
 
     def scan(self, tiles: Sequence[cutting.Tile], size: tuple[int, int]) -> HeatMap:
-        heat, boxes = [], []
+        heat, boxes = [np.zeros((self.sought, 0), np.float32)], [np.zeros((self.sought, 0, 4), np.float32)]
         for tile in tiles:
             found = locate(self._run, self._cells(tile.pixels), self._sought)
             heat.append(found.heat)

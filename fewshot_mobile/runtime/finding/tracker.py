@@ -1,12 +1,13 @@
 """Keeps up with a stream of frames: looks again where things last were, and scans the rest a part at a time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 from fewshot_mobile.runtime.finding import cutting
-from fewshot_mobile.runtime.finding.boxes import Boxes, clipped, middle, overlap, share_inside
+from fewshot_mobile.runtime.finding.boxes import Boxes, clipped, leap, overlap, share_inside
 from fewshot_mobile.runtime.finding.candidates import (
     SAME_CROP_ABOVE,
     STRONG_HEAT,
@@ -17,15 +18,16 @@ from fewshot_mobile.runtime.finding.candidates import (
 )
 from fewshot_mobile.runtime.finding.finder import Finder, Hit, are_one, distinct
 from fewshot_mobile.runtime.finding.graphs import QUARTERS
+from fewshot_mobile.runtime.finding.holding import Holding
 from fewshot_mobile.runtime.finding.motion import CameraMotion
-from fewshot_mobile.runtime.finding.stillness import Stillness
+from fewshot_mobile.runtime.finding.rota import IN_TILE_ABOVE, Rota
+from fewshot_mobile.runtime.finding.stillness import Stillness, thumbnail_of
 from fewshot_mobile.runtime.finding.tracks import KEPT_ABOVE, Track
 from fewshot_mobile.runtime.heads.protocol import Array
 
 CALLS_A_FRAME = 3  # of the trunk, shared between tiles and closer looks
 NEW_PLACES = 2  # The looks of a frame that tracks may not take, so that a crowded scene still lets things enter.
 IN_VIEW_ABOVE = 0.25
-IN_TILE_ABOVE = 0.8
 WHOLE_ABOVE = 0.98
 LONGEST_JUMP = 3.0  # times a box's longer side
 
@@ -38,8 +40,10 @@ class Tracker:
         self._finder = finder
         self._motion = CameraMotion(first)
         tiles = cutting.tiles_of(first, finder.side)
-        self._tiles_in_turn = list(range(len(tiles)))
-        self._stillness = Stillness(first, len(tiles))
+        self._rota = Rota(len(tiles))
+        thumbnail = thumbnail_of(first)
+        self._stillness = Stillness(thumbnail, len(tiles))
+        self._holding = Holding(thumbnail, len(tiles))
         heat_map = finder.scan(tiles, first.size)
         self.hits = finder.verify(first, heat_map)
         """Of the latest frame. Best first, with at least one for each sought object."""
@@ -47,47 +51,68 @@ class Tracker:
         self._tracks = [Track(hit, heat_map.heat_at(hit.box), earlier_odds=[hit.odds] * 2) for hit in kept]
 
     def advance(self, image: Image.Image) -> None:
-        if self._stillness.rests_at(image):
+        thumbnail = thumbnail_of(image)
+        if self._stillness.rests_at(thumbnail):
             return
-        self._move_tracks(self._motion.shift_to(image))
+        shift = self._motion.shift_to(image)
+        if self._holding.may_rest_at(thumbnail, shift[:2] / self.size) and self._can_wait(shift):
+            self._carry(shift)
+            return
+        self._move_tracks(shift)
         look_calls = 1 if len(self._tracks) + NEW_PLACES <= QUARTERS else 2
-        tiles = self._next_tiles(image, CALLS_A_FRAME - look_calls)
+        every_tile = cutting.tiles_of(image, self._finder.side)
+        tiles = self._rota.next(every_tile, self._tracks, CALLS_A_FRAME - look_calls, self._is_locked)
+        self._holding.note_look(thumbnail, len(tiles))
+        self._search(image, tiles, look_calls * QUARTERS)
+
+    @property
+    def _is_locked(self) -> bool:
+        """Whether every sought object is surely in view, so that a scan could only find copies."""
+        return len({track.label for track in self._tracks if track.is_sure}) == self._finder.sought
+
+    def _can_wait(self, shift: Boxes) -> bool:
+        """A steady camera rests by its own rule, which sees smaller changes."""
+        if self._stillness.is_steady or (self._holding.tiles_owed and not self._is_locked):
+            return False
+        return all(track.is_settled and self._is_in_view(track.box + shift) for track in self._tracks)
+
+    def _is_in_view(self, box: Boxes) -> bool:
+        return bool(share_inside(box, np.array([0, 0, *self.size], np.float32)) > IN_VIEW_ABOVE)
+
+    def _carry(self, shift: Boxes) -> None:
+        for track in self._tracks:
+            track.box = track.box + shift
+        self._answer(self.hits)
+
+    def _answer(self, guesses: Sequence[Hit]) -> None:
+        tracked = {track.label for track in self._tracks}
+        hits = [replace(track.hit, box=clipped(track.box, self.size)) for track in self._tracks]
+        self.hits = distinct(hits + [hit for hit in guesses if hit.label not in tracked])
+
+    def _search(self, image: Image.Image, tiles: Sequence[cutting.Tile], looks: int) -> None:
         heat_map = self._finder.scan(tiles, self.size)
-        candidates = candidates_in(heat_map)
+        candidates = candidates_in(heat_map) if tiles else []
         for track in self._tracks:
             self._note_scan(track, tiles, heat_map, candidates)
 
-        looks = look_calls * QUARTERS
         new_places = self._new_places(candidates)[: max(looks - len(self._tracks), NEW_PLACES)]
         in_turn = sorted(self._tracks, key=lambda track: -track.frames_unseen - 2 * track.is_undecided)
         self._look(image, in_turn[: looks - len(new_places)], new_places, heat_map)
 
         self._drop_tracks()
-        tracked = {track.label for track in self._tracks}
-        guesses = [self._finder.unseen(candidate) for candidate in candidates if candidate.is_best]
-        hits = [track.hit for track in self._tracks] + [hit for hit in guesses if hit.label not in tracked]
-        self.hits = distinct(hits)
+        self._answer([self._finder.unseen(candidate) for candidate in candidates if candidate.is_best])
 
     def _move_tracks(self, shift: Boxes) -> None:
         for track in self._tracks:
             track.move(shift)
-        frame = np.array([0, 0, *self.size], np.float32)
-        self._tracks = [track for track in self._tracks if share_inside(track.box, frame) > IN_VIEW_ABOVE]
+        self._tracks = [track for track in self._tracks if self._is_in_view(track.box)]
         for track in self._tracks:
             track.box = clipped(track.box, self.size)
-
-    def _next_tiles(self, image: Image.Image, count: int) -> list[cutting.Tile]:
-        """The tiles that have waited longest, after one in which a thing has just gone missing."""
-        tiles = cutting.tiles_of(image, self._finder.side)
-        missing = [_tile_round(track.box, tiles) for track in self._tracks if track.is_missing]
-        chosen = list(dict.fromkeys(missing[:1] + self._tiles_in_turn))[:count]
-        self._tiles_in_turn = [number for number in self._tiles_in_turn if number not in chosen] + chosen
-        return [tiles[number] for number in chosen]
 
     def _note_scan(
         self, track: Track, tiles: Sequence[cutting.Tile], heat_map: HeatMap, candidates: Sequence[Candidate]
     ) -> None:
-        share = max(share_inside(track.box, tile.region) for tile in tiles)
+        share = max((share_inside(track.box, tile.region) for tile in tiles), default=0)
         if share > IN_TILE_ABOVE:
             strong = [self._finder.unseen(each) for each in candidates if each.heat >= STRONG_HEAT]
             boxes = [hit.box for hit in strong if share > WHOLE_ABOVE and _is_of(hit, track)]
@@ -125,8 +150,8 @@ class Tracker:
         if any(_is_of(hit, track) and not track.is_missed for track in self._tracks):
             return
         missed = [track for track in self._tracks if track.label == hit.label and track.is_missed]
-        nearest = min(missed, key=lambda track: _jump(track.box, hit.box), default=None)
-        if nearest and _jump(nearest.box, hit.box) < LONGEST_JUMP:
+        nearest = min(missed, key=lambda track: leap(track.box, hit.box), default=None)
+        if nearest and leap(nearest.box, hit.box) < LONGEST_JUMP:
             nearest.jump(hit, heat)
         else:
             self._tracks.append(Track(hit, heat))
@@ -142,13 +167,3 @@ class Tracker:
 
 def _is_of(hit: Hit, track: Track) -> bool:
     return hit.label == track.label and bool(are_one(track.box, hit.box))
-
-
-def _jump(start: Boxes, end: Boxes) -> float:
-    return float(np.linalg.norm(middle(end) - middle(start)) / max(*(start[2:] - start[:2]), 1))
-
-
-def _tile_round(box: Boxes, tiles: Sequence[cutting.Tile]) -> int:
-    """The part with the box nearest its middle, or the whole frame if no part holds the box."""
-    nearest = min(range(1, len(tiles)), key=lambda number: _jump(box, tiles[number].region))
-    return nearest if share_inside(box, tiles[nearest].region) > IN_TILE_ABOVE else 0

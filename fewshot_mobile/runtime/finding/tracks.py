@@ -12,6 +12,9 @@ from fewshot_mobile.runtime.heads.protocol import Array
 
 KEPT_ABOVE = -2.0
 """The odds that make a place worth looking at again. They are below even, so that a doubtful thing is watched too."""
+_SURE_FROM = 1.0
+_WORTH_CONFIRMING = -1.0
+_MOVING_FROM = 0.08  # of a box's longer side, in a frame
 _LOOKS = 3  # The median of three is what no single frame can sway.
 _SCANS = 3  # A place lies in several tiles, and only some of them show it at a size that the scan can see.
 _SPEED_GAIN = 0.5  # How much of a box's correction is put down to the thing's own motion, and not to noise.
@@ -55,6 +58,17 @@ class Track:
     def is_undecided(self) -> bool:
         """Whether its last two looks disagree, so that the next decides."""
         return (self._odds[-1] > 0) != (self._odds[-2] > 0)
+
+    @property
+    def is_sure(self) -> bool:
+        return self.hit.odds >= _SURE_FROM and self._odds[-1] > 0
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether another look at the same view is unlikely to change what is known of it."""
+        is_unconfirmed = len(self._odds) < _LOOKS and self._odds[-1] > _WORTH_CONFIRMING
+        is_moving = np.abs(self._speed).max() > _MOVING_FROM * (self.box[2:] - self.box[:2]).max()
+        return not (is_unconfirmed or is_moving or self.is_undecided)
 
     def move(self, shift: Boxes) -> None:
         """On to the next frame. `shift` is the camera's."""

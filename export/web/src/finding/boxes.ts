@@ -50,3 +50,7 @@ export const longerSide = (box: Corners): number => Math.max(box[2] - box[0], bo
 
 /** One of the boxes that a graph gives in a row. */
 export const boxAt = (boxes: Float32Array, place: number): Corners => [...boxes.subarray(4 * place, 4 * place + 4)];
+
+/** From one middle to the other, in longer sides of the first box. */
+export const leap = (start: Corners, end: Corners): number =>
+  Math.hypot(...stepBetween(start, end)) / Math.max(longerSide(start), 1);

@@ -54,7 +54,7 @@ export class Finder {
     { photo, finder, graphs }: Pick<Manifest, "photo" | "finder" | "graphs">,
     private readonly run: Run,
     views: readonly Float32Array[],
-    private readonly labels: readonly number[],
+    readonly labels: readonly number[],
   ) {
     if (!finder) throw new Error("the bundle has no finder");
     this.side = photo.size;

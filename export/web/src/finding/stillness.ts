@@ -2,9 +2,9 @@
 import type { Pixels } from "../photos/pixels.js";
 import { BOX, resize } from "../photos/resize.js";
 
-const SIDE = 48;
+export const SIDE = 48;
 /** Levels of 255, in each cell. A cell is the mean of many pixels, so a sensor's noise stays well under this. */
-const SAME_WITHIN = 10;
+export const SAME_WITHIN = 10;
 /** Frames, however still they are: a thing may differ from what it covers by less than `SAME_WITHIN`. */
 const LOOK_EVERY = 20;
 
@@ -12,12 +12,16 @@ const LOOK_EVERY = 20;
 export interface Stillness {
   readonly thumbnail: Uint8Array;
   readonly frames: number;
+  /** Whether the latest frame was still, or the one before it. */
+  readonly isSteady: boolean;
 }
 
-export function stillnessAt(frame: Pixels, before?: Stillness): Stillness {
-  const thumbnail = resize(frame, SIDE, SIDE, BOX);
+export const thumbnailOf = (frame: Pixels): Uint8Array => resize(frame, SIDE, SIDE, BOX);
+
+export function stillnessAt(thumbnail: Uint8Array, before?: Stillness): Stillness {
   const isSame = before?.thumbnail.every((level, at) => Math.abs(level - thumbnail[at]) <= SAME_WITHIN);
-  return before && isSame ? { ...before, frames: before.frames + 1 } : { thumbnail, frames: 0 };
+  if (before && isSame) return { ...before, frames: before.frames + 1, isSteady: true };
+  return { thumbnail, frames: 0, isSteady: Boolean(before?.frames) };
 }
 
 export function rests({ frames }: Stillness, tiles: number): boolean {

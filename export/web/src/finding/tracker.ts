@@ -1,7 +1,7 @@
 /** Keeps up with a stream of frames: looks again where things last were, and scans the rest a part at a time. */
 import type { Pixels, Size } from "../photos/pixels.js";
 import { highest } from "../support/ranking.js";
-import { clipped, type Corners, longerSide, overlap, shareInside, stepBetween } from "./boxes.js";
+import { clipped, type Corners, leap, overlap, shareInside, shifted } from "./boxes.js";
 import {
   type Candidate,
   candidatesIn,
@@ -15,14 +15,18 @@ import { type Tile, tilesOf } from "./cutting.js";
 import type { Finder } from "./finder.js";
 import { QUARTERS } from "./graphs.js";
 import { areOne, distinct, type Hit, withoutRepeats } from "./hits.js";
+import { type Holding, mayRestAt, newHolding, noteLookAt } from "./holding.js";
 import { cameraMotion, type EarlierFrames } from "./motion.js";
-import { rests, type Stillness, stillnessAt } from "./stillness.js";
+import { IN_TILE_ABOVE, nextTiles, type Rota } from "./rota.js";
+import { rests, type Stillness, stillnessAt, thumbnailOf } from "./stillness.js";
 import {
   heatsOf,
   hitOf,
   isGone,
   isMissed,
   isMissing,
+  isSettled,
+  isSure,
   isUndecided,
   jump,
   KEPT_ABOVE,
@@ -39,7 +43,6 @@ const CALLS_A_FRAME = 3;
 /** The looks of a frame that tracks may not take, so that a crowded scene still lets things enter. */
 const NEW_PLACES = 2;
 const IN_VIEW_ABOVE = 0.25;
-const IN_TILE_ABOVE = 0.8;
 const WHOLE_ABOVE = 0.98;
 /** Times a box's longer side. */
 const LONGEST_JUMP = 3;
@@ -48,11 +51,11 @@ const LONGEST_JUMP = 3;
 export interface Stream {
   readonly size: Size;
   tracks: Track[];
-  /** Those that have waited longest come first. */
-  tilesInTurn: number[];
+  rota: Rota;
   earlier: EarlierFrames;
   stillness: Stillness;
-  /** Of the latest frame that was looked at. */
+  holding: Holding;
+  /** Of the latest frame. */
   hits: Hit[];
 }
 
@@ -65,9 +68,11 @@ export interface Followed {
 /** The first frame, and one of a new size, is searched in full. `stream` is used up: go on from the one that is given back. */
 export async function follow(finder: Finder, frame: Pixels, stream: Stream | undefined): Promise<Followed> {
   if (!stream?.size.every((side, axis) => side === frame.size[axis])) return start(finder, frame);
-  stream.stillness = stillnessAt(frame, stream.stillness);
-  if (!rests(stream.stillness, stream.tilesInTurn.length))
-    stream.hits = await new Advance(finder, frame, stream).hits();
+  const thumbnail = thumbnailOf(frame);
+  stream.stillness = stillnessAt(thumbnail, stream.stillness);
+  if (!rests(stream.stillness, stream.rota.inTurn.length)) {
+    stream.hits = await new Advance(finder, frame, stream).hits(thumbnail);
+  }
   return { hits: stream.hits, stream };
 }
 
@@ -79,8 +84,10 @@ async function start(finder: Finder, frame: Pixels): Promise<Followed> {
     .filter(({ odds }) => odds >= KEPT_ABOVE)
     .map((hit) => newTrack(hit, heatAt(heatMap, hit.box), [hit.odds, hit.odds]));
   const { earlier } = cameraMotion([], frame);
-  const stillness = stillnessAt(frame);
-  return { hits, stream: { size: frame.size, tracks, tilesInTurn: [...tiles.keys()], earlier, stillness, hits } };
+  const thumbnail = thumbnailOf(frame);
+  const rota = { inTurn: [...tiles.keys()], framesLocked: 0 };
+  const resting = { stillness: stillnessAt(thumbnail), holding: newHolding(thumbnail, tiles.length) };
+  return { hits, stream: { size: frame.size, tracks, rota, earlier, ...resting, hits } };
 }
 
 /** The work of one later frame. */
@@ -91,16 +98,51 @@ class Advance {
     private readonly stream: Stream,
   ) {}
 
-  async hits(): Promise<Hit[]> {
-    const { finder, stream } = this;
-    this.moveTracks();
+  async hits(thumbnail: Uint8Array): Promise<Hit[]> {
+    const { finder, frame, stream } = this;
+    const { shift, earlier } = cameraMotion(stream.earlier, frame);
+    stream.earlier = earlier;
+    const shares = shift.map((pixels, axis) => pixels / stream.size[axis]);
+    if (mayRestAt(stream.holding, thumbnail, shares) && this.canWait(shift)) {
+      for (const track of stream.tracks) track.box = shifted(track.box, shift);
+      return this.answer(stream.hits);
+    }
+    this.moveTracks(shift);
     const lookCalls = stream.tracks.length + NEW_PLACES <= QUARTERS ? 1 : 2;
-    const tiles = this.nextTiles(CALLS_A_FRAME - lookCalls);
+    const everyTile = tilesOf(frame, finder.side);
+    const tiles = nextTiles(stream.rota, everyTile, stream.tracks, CALLS_A_FRAME - lookCalls, this.isLocked());
+    noteLookAt(stream.holding, thumbnail, tiles.length);
+    return this.search(tiles, lookCalls * QUARTERS);
+  }
+
+  /** Whether every sought object is surely in view, so that a scan could only find copies. */
+  private isLocked(): boolean {
+    return new Set(this.stream.tracks.filter(isSure).map(({ label }) => label)).size === this.finder.labels.length;
+  }
+
+  /** A steady camera rests by its own rule, which sees smaller changes. */
+  private canWait(shift: readonly number[]): boolean {
+    const { stillness, holding, tracks } = this.stream;
+    if (stillness.isSteady || (holding.tilesOwed && !this.isLocked())) return false;
+    return tracks.every((track) => isSettled(track) && this.isInView(shifted(track.box, shift)));
+  }
+
+  private isInView(box: Corners): boolean {
+    return shareInside(box, [0, 0, ...this.stream.size]) > IN_VIEW_ABOVE;
+  }
+
+  private answer(guesses: readonly Hit[]): Hit[] {
+    const { tracks, size } = this.stream;
+    const hits = tracks.map((track) => ({ ...hitOf(track), box: clipped(track.box, size) }));
+    return distinct([...hits, ...guesses.filter((hit) => tracks.every(({ label }) => label !== hit.label))]);
+  }
+
+  private async search(tiles: readonly Tile[], looks: number): Promise<Hit[]> {
+    const { finder, stream } = this;
     const heatMap = await finder.scan(tiles, stream.size);
-    const candidates = candidatesIn(heatMap);
+    const candidates = tiles.length ? candidatesIn(heatMap) : [];
     for (const track of stream.tracks) this.noteScan(track, tiles, heatMap, candidates);
 
-    const looks = lookCalls * QUARTERS;
     const untracked = candidates.filter((candidate) => !this.isTracked(finder.unseen(candidate)));
     const mostNew = Math.max(looks - stream.tracks.length, NEW_PLACES);
     const newPlaces = placesToLook(untracked, finder.looksACall).slice(0, mostNew);
@@ -109,28 +151,14 @@ class Advance {
 
     // Of two tracks that have come to rest on one thing, the worse goes.
     stream.tracks = withoutRepeats(stream.tracks.filter((track) => !isGone(track)).sort(bestFirst));
-    const guesses = finder.guesses(candidates).filter((hit) => stream.tracks.every(({ label }) => label !== hit.label));
-    return distinct([...stream.tracks.map(hitOf), ...guesses]);
+    return this.answer(finder.guesses(candidates));
   }
 
-  private moveTracks(): void {
+  private moveTracks(shift: readonly number[]): void {
     const { stream } = this;
-    const { shift, earlier } = cameraMotion(stream.earlier, this.frame);
-    stream.earlier = earlier;
     for (const track of stream.tracks) move(track, shift);
-    stream.tracks = stream.tracks.filter(({ box }) => shareInside(box, [0, 0, ...stream.size]) > IN_VIEW_ABOVE);
+    stream.tracks = stream.tracks.filter(({ box }) => this.isInView(box));
     for (const track of stream.tracks) track.box = clipped(track.box, stream.size);
-  }
-
-  /** The tiles that have waited longest, after one in which a thing has just gone missing. */
-  private nextTiles(count: number): Tile[] {
-    const { stream } = this;
-    const tiles = tilesOf(this.frame, this.finder.side);
-    const missing = stream.tracks.find(isMissing);
-    const first = missing ? [tileRound(missing.box, tiles)] : [];
-    const chosen = [...new Set([...first, ...stream.tilesInTurn])].slice(0, count);
-    stream.tilesInTurn = [...stream.tilesInTurn.filter((number) => !chosen.includes(number)), ...chosen];
-    return chosen.map((number) => tiles[number]);
   }
 
   private noteScan(track: Track, tiles: readonly Tile[], heatMap: HeatMap, candidates: readonly Candidate[]): void {
@@ -180,13 +208,3 @@ class Advance {
 const bestFirst = (a: Track, b: Track): number => oddsOf(b) - oddsOf(a);
 
 const urgencyOf = (track: Track): number => track.framesUnseen + (isUndecided(track) ? 2 : 0);
-
-/** From one middle to the other, in longer sides of the first box. */
-const leap = (start: Corners, end: Corners): number =>
-  Math.hypot(...stepBetween(start, end)) / Math.max(longerSide(start), 1);
-
-/** The part with the box nearest its middle, or the whole frame if no part holds the box. */
-function tileRound(box: Corners, tiles: readonly Tile[]): number {
-  const nearest = highest(tiles.slice(1), ({ region }) => -leap(box, region));
-  return shareInside(box, nearest.region) > IN_TILE_ABOVE ? tiles.indexOf(nearest) : 0;
-}

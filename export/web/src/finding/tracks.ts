@@ -1,9 +1,13 @@
 /** What is remembered of one instance from frame to frame. */
-import { type Corners, shifted, stepBetween } from "./boxes.js";
+import { type Corners, longerSide, shifted, stepBetween } from "./boxes.js";
 import { type Hit, UNSEEN_ODDS } from "./hits.js";
 
 /** The odds that make a place worth looking at again. They are below even, so that a doubtful thing is watched too. */
 export const KEPT_ABOVE = -2;
+const SURE_FROM = 1;
+const WORTH_CONFIRMING = -1;
+/** Of a box's longer side, in a frame. */
+const MOVING_FROM = 0.08;
 /** The median of three is what no single frame can sway. */
 const LOOKS = 3;
 /** A place lies in several tiles, and only some of them show it at a size that the scan can see. */
@@ -47,6 +51,15 @@ export const isMissing = (track: Track): boolean => track.odds[0] < KEPT_ABOVE &
 
 /** Whether its last two looks disagree, so that the next decides. */
 export const isUndecided = ({ odds }: Track): boolean => odds[0] > 0 !== odds[1] > 0;
+
+export const isSure = (track: Track): boolean => oddsOf(track) >= SURE_FROM && track.odds[0] > 0;
+
+/** Whether another look at the same view is unlikely to change what is known of it. */
+export function isSettled(track: Track): boolean {
+  const isUnconfirmed = track.odds.length < LOOKS && track.odds[0] > WORTH_CONFIRMING;
+  const isMoving = track.speed.some((speed) => Math.abs(speed) > MOVING_FROM * longerSide(track.box));
+  return !(isUnconfirmed || isMoving || isUndecided(track));
+}
 
 /** On to the next frame. `shift` is the camera's. */
 export function move(track: Track, shift: readonly number[]): void {

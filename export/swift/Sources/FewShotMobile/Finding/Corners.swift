@@ -19,6 +19,12 @@ struct Corners: Hashable, Sendable {
         return common / (area + other.area - common + Corners.tiny)
     }
 
+    /// From middle to middle, in longer sides of this box.
+    func leap(to end: Corners) -> Double {
+        let step: Offset = end.middle - middle
+        return (step * step).sum().squareRoot() / max(width, height, 1)
+    }
+
     /// The share of the smaller box that lies in the larger.
     func nesting(_ other: Corners) -> Double { common(other) / (min(area, other.area) + Corners.tiny) }
 

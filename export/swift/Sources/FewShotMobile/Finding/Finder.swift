@@ -7,7 +7,7 @@ struct Finder {
     static let closerBoxShare = 0.6
 
     private let graphs: FinderGraphs
-    private let labels: [Int]
+    let labels: [Int]
     private let taught: [Block]
     private let sought: [Block]
 

@@ -2,6 +2,10 @@
 struct Track {
     /// The odds that make a place worth looking at again. They are below even, so that a doubtful thing is watched too.
     static let keptFrom = -2.0
+    private static let sureFrom = 1.0
+    private static let worthConfirming = -1.0
+    /// Of a box's longer side, in a frame.
+    private static let movingFrom = 0.08
     /// The median of three is what no single frame can sway.
     private static let looks = 3
     /// A place lies in several tiles, and only some of them show it at a size that the scan can see.
@@ -37,6 +41,13 @@ struct Track {
     var isMissing: Bool { lastOdds < Track.keptFrom && hit.odds > 0 }
     /// Whether its last two looks disagree, so that the next decides.
     var isUndecided: Bool { (lastOdds > 0) != (odds[odds.count - 2] > 0) }
+    var isSure: Bool { hit.odds >= Track.sureFrom && lastOdds > 0 }
+    /// Whether another look at the same view is unlikely to change what is known of it.
+    var isSettled: Bool {
+        let isUnconfirmed = odds.count < Track.looks && lastOdds > Track.worthConfirming
+        let isMoving = max(abs(speed.x), abs(speed.y)) > Track.movingFrom * max(box.width, box.height)
+        return !(isUnconfirmed || isMoving || isUndecided)
+    }
     private var lastOdds: Double { odds[odds.count - 1] }
 
     /// On to the next frame. `shift` is the camera's.

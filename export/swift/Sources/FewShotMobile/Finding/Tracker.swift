@@ -6,7 +6,6 @@ struct Tracker {
     /// The looks of a frame that tracks may not take, so that a crowded scene still lets things enter.
     private static let newPlaces = 2
     private static let inViewAbove = 0.25
-    private static let inTileAbove = 0.8
     private static let wholeAbove = 0.98
     /// Times a box's longer side.
     private static let longestJump = 3.0
@@ -18,7 +17,8 @@ struct Tracker {
     private let tiling: Tiling
     private var motion: CameraMotion
     private var stillness: Stillness
-    private var tilesInTurn: [Int]
+    private var holding: Holding
+    private var rota: Rota
     private var tracks: [Track]
 
     /// Starts with a full search of `first`. Every later frame must be of its size.
@@ -27,9 +27,11 @@ struct Tracker {
         tiling = finder.tiling(of: first)
         frame = first.frame
         motion = CameraMotion(first: first)
-        stillness = Stillness(first: first, tiles: tiling.regions.count)
-        tilesInTurn = Array(tiling.regions.indices)
-        let heatMap = try finder.scan(tilesInTurn, of: tiling, in: first)
+        let thumbnail = Stillness.thumbnail(of: first)
+        stillness = Stillness(first: thumbnail, tiles: tiling.regions.count)
+        holding = Holding(first: thumbnail, tiles: tiling.regions.count)
+        rota = Rota(regions: tiling.regions)
+        let heatMap = try finder.scan(Array(tiling.regions.indices), of: tiling, in: first)
         hits = try finder.verify(heatMap, in: first)
         tracks = hits.filter { $0.odds >= Track.keptFrom }.map {
             Track($0, heat: heatMap.heat(at: $0.box), earlierOdds: [$0.odds, $0.odds])
@@ -37,15 +39,42 @@ struct Tracker {
     }
 
     mutating func advance(to photo: Photo) throws {
-        if stillness.rests(at: photo) { return }
-        moveTracks(by: motion.shift(to: photo))
+        let thumbnail = Stillness.thumbnail(of: photo)
+        if stillness.rests(at: thumbnail) { return }
+        let shift = motion.shift(to: photo)
+        if holding.mayRest(at: thumbnail, shift: shift / Offset(frame.width, frame.height)), canWait(after: shift) {
+            for index in tracks.indices { tracks[index].box = tracks[index].box.moved(by: shift) }
+            return answer(guesses: hits)
+        }
+        moveTracks(by: shift)
         let lookCalls = tracks.count + Tracker.newPlaces <= FinderGraphs.quarters ? 1 : 2
-        let tiles = nextTiles(Tracker.callsAFrame - lookCalls)
+        let tiles = rota.next(Tracker.callsAFrame - lookCalls, for: tracks, isLocked: isLocked)
+        holding.noteLook(at: thumbnail, tilesScanned: tiles.count)
+        try search(tiles, of: photo, looks: lookCalls * FinderGraphs.quarters)
+    }
+
+    /// Whether every sought object is surely in view, so that a scan could only find copies.
+    private var isLocked: Bool { Set(tracks.filter(\.isSure).map(\.label)).count == finder.labels.count }
+
+    /// A steady camera rests by its own rule, which sees smaller changes.
+    private func canWait(after shift: Offset) -> Bool {
+        if stillness.isSteady || (holding.tilesOwed > 0 && !isLocked) { return false }
+        return tracks.allSatisfy { $0.isSettled && isInView($0.box.moved(by: shift)) }
+    }
+
+    private func isInView(_ box: Corners) -> Bool { box.share(inside: frame) > Tracker.inViewAbove }
+
+    private mutating func answer(guesses: [Hit]) {
+        let tracked = Set(tracks.map(\.label))
+        let own = tracks.map { Hit(label: $0.label, odds: $0.hit.odds, box: $0.box.clipped(to: frame)) }
+        hits = Hit.distinct(own + guesses.filter { !tracked.contains($0.label) })
+    }
+
+    private mutating func search(_ tiles: [Int], of photo: Photo, looks: Int) throws {
         let heatMap = try finder.scan(tiles, of: tiling, in: photo)
-        let candidates = heatMap.candidates()
+        let candidates = tiles.isEmpty ? [] : heatMap.candidates()
         noteScan(of: tiles.map { tiling.regions[$0] }, heatMap: heatMap, candidates: candidates)
 
-        let looks = lookCalls * FinderGraphs.quarters
         let untracked = Candidate.placesToLook(candidates.filter { !isTracked($0) }, looksACall: finder.looksACall)
         let newPlaces = Array(untracked.prefix(max(looks - tracks.count, Tracker.newPlaces)))
         let urgency = tracks.map { $0.framesUnseen + ($0.isUndecided ? 2 : 0) }
@@ -53,34 +82,24 @@ struct Tracker {
         try look(atTracks: due, and: newPlaces, in: photo, heatMap: heatMap)
 
         dropTracks()
-        let tracked = Set(tracks.map(\.label))
-        let guesses = candidates.filter(\.isBest).map(finder.unseen).filter { !tracked.contains($0.label) }
-        hits = Hit.distinct(tracks.map(\.hit) + guesses)
+        answer(guesses: candidates.filter(\.isBest).map(finder.unseen))
     }
 
     private mutating func moveTracks(by shift: Offset) {
-        tracks = tracks.compactMap { [frame] track in
+        tracks = tracks.compactMap { track in
             var moved = track
             moved.move(by: shift)
-            guard moved.box.share(inside: frame) > Tracker.inViewAbove else { return nil }
+            guard isInView(moved.box) else { return nil }
             moved.box = moved.box.clipped(to: frame)
             return moved
         }
-    }
-
-    /// The tiles that have waited longest, after one in which a thing has just gone missing.
-    private mutating func nextTiles(_ count: Int) -> [Int] {
-        let missing = tracks.filter(\.isMissing).prefix(1).map { Tracker.tile(round: $0.box, among: tiling.regions) }
-        let chosen = Array((missing + tilesInTurn.filter { !missing.contains($0) }).prefix(count))
-        tilesInTurn = tilesInTurn.filter { !chosen.contains($0) } + chosen
-        return chosen
     }
 
     private mutating func noteScan(of regions: [Corners], heatMap: HeatMap, candidates: [Candidate]) {
         let strong = candidates.filter { $0.heat >= HeatMap.strongHeat }.map(finder.unseen)
         for (index, track) in tracks.enumerated() {
             let share = regions.map { track.box.share(inside: $0) }.max() ?? 0
-            guard share > Tracker.inTileAbove else { continue }
+            guard share > Rota.inTileAbove else { continue }
             let own = share > Tracker.wholeAbove ? strong.filter(track.hit.isOne) : []
             let box = own.map(\.box).max { $0.overlap(track.box) < $1.overlap(track.box) }
             tracks[index].noteScan(heat: heatMap.heat(at: track.box), box: box)
@@ -113,7 +132,7 @@ struct Tracker {
     private mutating func takeIn(_ hit: Hit, heat: Vector) {
         if tracks.contains(where: { hit.isOne(with: $0.hit) && !$0.isMissed }) { return }
         let missed = tracks.indices.filter { tracks[$0].label == hit.label && tracks[$0].isMissed }
-        let jumps = missed.map { (track: $0, length: Tracker.jump(from: tracks[$0].box, to: hit.box)) }
+        let jumps = missed.map { (track: $0, length: tracks[$0].box.leap(to: hit.box)) }
         if let nearest = jumps.min(by: { $0.length < $1.length }), nearest.length < Tracker.longestJump {
             tracks[nearest.track].jump(to: hit, heat: heat)
         } else {
@@ -128,18 +147,5 @@ struct Tracker {
             if !kept.contains(where: { track.hit.isOne(with: $0.hit) }) { kept.append(track) }
         }
         tracks = kept
-    }
-
-    /// From middle to middle, in longer sides of `start`.
-    private static func jump(from start: Corners, to end: Corners) -> Double {
-        let step: Offset = end.middle - start.middle
-        return (step * step).sum().squareRoot() / max(start.width, start.height, 1)
-    }
-
-    /// The part with the box nearest its middle, or the whole frame if no part holds the box.
-    private static func tile(round box: Corners, among regions: [Corners]) -> Int {
-        let parts = regions.indices.dropFirst()
-        let nearest = parts.min { jump(from: box, to: regions[$0]) < jump(from: box, to: regions[$1]) } ?? 0
-        return box.share(inside: regions[nearest]) > inTileAbove ? nearest : 0
     }
 }
