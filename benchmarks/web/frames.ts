@@ -7,10 +7,10 @@ import { type AddressInfo, connect, createServer } from "node:net";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 
-import { chromium, type Page } from "@playwright/test";
+import type { Page } from "@playwright/test";
 
-import { BROWSERS, CHROMIUM_OPTIONS } from "../../tests/web/support/browsers.js";
 import { fsm, python, startDemo } from "../../tests/web/support/programs.js";
+import { launchWith, openTaught, perSecond, timeFrames } from "./frame-times.js";
 
 const FRAMES = 40;
 const WRITE_CLIP = `
@@ -33,27 +33,9 @@ async function countBytes(server: URL) {
   return { url: `http://${server.hostname}:${(relay.address() as AddressInfo).port}/`, bytes: () => bytes };
 }
 
-/** The time from each frame that the app takes to the next, in milliseconds. */
-function timeFrames({ screen, count }: { screen: string; count: number }): Promise<number[]> {
-  const [create, times] = [createImageBitmap, [] as number[]];
-  location.hash = screen;
-  return new Promise((resolve) => {
-    window.createImageBitmap = ((...options: Parameters<typeof create>) => {
-      if (options[0] instanceof HTMLVideoElement && times.push(performance.now()) > count) {
-        window.createImageBitmap = create;
-        location.hash = "#/things";
-        resolve(times.slice(1).map((time, at) => time - times[at]));
-      }
-      return create(...options);
-    }) as typeof create;
-  });
-}
-
 async function measure(page: Page, screen: string) {
-  const [first, ...rest] = await page.evaluate(timeFrames, { screen, count: FRAMES + 1 });
-  await page.locator(".things").waitFor();
-  const mean = rest.reduce((sum, time) => sum + time) / rest.length;
-  return { "first frame, s": +(first / 1000).toFixed(2), "later frames a second": +(1000 / mean).toFixed(1) };
+  const [first, ...rest] = (await timeFrames(page, screen, FRAMES + 1)).frames.map(({ period }) => period);
+  return { "first frame, s": +(first / 1000).toFixed(2), "later frames a second": +perSecond(rest).toFixed(1) };
 }
 
 const [set, model = "fast"] = process.argv.slice(2);
@@ -65,16 +47,10 @@ await python("-c", WRITE_CLIP, clip, join(set, "scenes", scene));
 
 const demo = await startDemo("--model", model);
 const relay = await countBytes(new URL(demo.url));
-const camera = ["--use-fake-device-for-media-stream", `--use-file-for-fake-video-capture=${clip}`];
-const browser = await chromium.launch({ executablePath: BROWSERS.Chromium, args: [...CHROMIUM_OPTIONS, ...camera] });
+const browser = await launchWith(clip);
 try {
-  const page = await browser.newPage({ viewport: { width: 390, height: 844 }, permissions: ["camera"] });
-  page.setDefaultTimeout(0);
-  await page.addInitScript('Object.defineProperty(navigator, "hardwareConcurrency", { value: 1 })');
-  await page.goto(`${relay.url}#/things`);
-  await page.locator("input[type=file]").setInputFiles(profile);
+  const page = await openTaught(browser, relay.url, profile);
   const thing = (await page.locator(".things a").first().getAttribute("href")) as string;
-  await page.locator(".work").waitFor({ state: "hidden" });
   const rows = { Find: await measure(page, thing.replace("things", "find")), Recognise: await measure(page, "#/") };
   await page.getByRole("link", { name: "Settings" }).click();
   console.log(

@@ -15,7 +15,8 @@ import json
 import os
 import random
 import subprocess
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -24,15 +25,19 @@ from typing import Any
 import numpy as np
 from finders.trials import TEST_SETS, Task, tasks_of
 from PIL import Image
+from plain_pass import plain_graph, plain_session
 from scipy.stats import gamma
 from walker import RATE, Walker
 
-from fewshot_mobile import Recognizer
+from fewshot_mobile import Follower, Recognizer
 from fewshot_mobile.data.scene_sets import Scene
 from fewshot_mobile.evaluation.rates import rate_of
 from fewshot_mobile.evaluation.scenes import bundle_that_finds, taught
+from fewshot_mobile.models.focus.model import as_focus
+from fewshot_mobile.models.store import load_model
+from fewshot_mobile.runtime.bundle.opening import Bundle
 from fewshot_mobile.runtime.coaching import quality
-from fewshot_mobile.runtime.photos.images import load_photo
+from fewshot_mobile.runtime.photos.images import Pixels, load_photo
 from fewshot_mobile.runtime.results import Found
 from fewshot_mobile.support.errors import FsmError
 
@@ -42,6 +47,7 @@ APP = ROOT / "demo_app" / "web" / "src"
 METHOD = [
     *(HERE / name for name in ("guide.ts", "walker.py")),
     *(APP / "coach" / f"{name}.ts" for name in ("guide", "pacer", "sight", "trail")),
+    *sorted((ROOT / "fewshot_mobile" / "runtime" / "finding").glob("*.py")),
 ]
 """A walk is made again once any of these has changed."""
 SECONDS = 15
@@ -97,6 +103,28 @@ class App:
         return answer
 
 
+class Clock:
+    """Adds up the time of the model's answers, and of one plain pass after each."""
+
+    def __init__(self, model: str, bundle: Bundle) -> None:
+        focus = as_focus(load_model(model).model)
+        self._session = plain_session(plain_graph(focus, bundle), bundle.threads)
+        self._pixels = np.zeros((1, 3, focus.config.size, focus.config.size), np.float32)
+        self.frames = 0
+        self.answering = 0.0
+        self.plain = 0.0
+
+    def see(self, follower: Follower, frame: Pixels) -> list[Found]:
+        start = time.perf_counter()
+        found = follower.see(frame)
+        answered = time.perf_counter()
+        self._session.run(None, {"pixels": self._pixels})
+        self.frames += 1
+        self.answering += answered - start
+        self.plain += time.perf_counter() - answered
+        return found
+
+
 def walks_of(task: Task, present: int, absent: int) -> Iterator[Walk]:
     """A fixed random order, so that a longer run holds every walk of a shorter one."""
     own = task.scene_set
@@ -106,14 +134,14 @@ def walks_of(task: Task, present: int, absent: int) -> Iterator[Walk]:
         yield from (Walk(own.name, scene, name) for scene, name in pairs[:most])
 
 
-def make(walk: Walk, recognizer: Recognizer, app: App) -> Record:
+def make(walk: Walk, recognizer: Recognizer, app: App, see: Callable[[Follower, Pixels], list[Found]]) -> Record:
     """It ends when the app says that the thing is right in front, or when the time is up."""
     walker = Walker(load_photo(walk.scene.path), np.random.default_rng(list(walk.key.encode())))
     follower = recognizer.follow(walk.name, app.bars["maybe"])
     heard, outcome = [], "late"
     for seconds in np.arange(0, SECONDS, 1 / RATE).tolist():
         frame = walker.frame()
-        cue = app.see(frame, follower.see(np.asarray(frame)), seconds)
+        cue = app.see(frame, see(follower, np.asarray(frame)), seconds)
         if cue["said"]:
             heard.append([seconds, cue["state"], cue["said"]])
             walker.hear(cue["said"], seconds)
@@ -163,18 +191,22 @@ def run(options: argparse.Namespace, app: App) -> None:
     # A line that does not end was cut short when a run was stopped.
     records = [json.loads(line) for line in lines if line.endswith("}")]
     done = {record["walk"]: record for record in records if conditions.items() <= record.items()}
+    clock = Clock(options.model, bundle) if options.timed else None
+    see = clock.see if clock else Follower.see
     everything = []
     for task in tasks_of(options.sets, options.on):
         walks = list(walks_of(task, options.walks, options.rooms))
         if missing := [walk for walk in walks if walk.key not in done]:
             with taught(bundle, task.scene_set.teach) as recognizer, options.log.open("a") as log:
                 for walk in missing:
-                    done[walk.key] = {"walk": walk.key} | conditions | make(walk, recognizer, app)
+                    done[walk.key] = {"walk": walk.key} | conditions | make(walk, recognizer, app, see)
                     print("\n" + json.dumps(done[walk.key]), end="", file=log, flush=True)
         made = [(walk, done[walk.key]) for walk in walks]
         report(task.scene_set.name, made)
         everything += made
     report("All", everything)
+    if clock and clock.frames:
+        print(f"A frame / plain pass: {clock.answering / clock.plain:.2f}, over the {clock.frames} frames of this run")
 
 
 def main() -> None:
@@ -186,6 +218,7 @@ def main() -> None:
     parser.add_argument("--walks", type=int, default=30, help="the most walks of a set in which the thing is there")
     parser.add_argument("--rooms", type=int, default=12, help="the most walks of a set in which it is not")
     parser.add_argument("--setting", choices=["eager", "balanced", "careful"], default="balanced")
+    parser.add_argument("--timed", action="store_true", help="time the new walks' frames against a plain pass")
     options = parser.parse_args()
     try:
         app = App(options.setting)

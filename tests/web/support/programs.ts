@@ -37,9 +37,11 @@ export async function stop(child: ChildProcess): Promise<void> {
   if (child.exitCode === null && child.signalCode === null && child.kill()) await once(child, "exit");
 }
 
-export async function startDemo(...options: string[]): Promise<{ url: string; close(): Promise<void> }> {
+export const startDemo = (...options: string[]) => startDemoIn(ROOT, ...options);
+
+export async function startDemoIn(cwd: string, ...options: string[]): Promise<{ url: string; close(): Promise<void> }> {
   const command = ["-m", "fewshot_mobile", "demo", "--no-open", "--port", "0", ...options];
-  const child = spawn("python", command, { cwd: ROOT });
+  const child = spawn("python", command, { cwd });
   let errors = "";
   child.stderr.on("data", (text) => (errors += String(text)));
   for await (const url of createInterface(child.stdout)) return { url, close: () => stop(child) };
