@@ -1,7 +1,7 @@
+@_spi(Demo) @testable import FewShotMobile
 import Foundation
 import XCTest
 
-@_spi(Demo) @testable import FewShotMobile
 @testable import TestSupport
 
 /// `find` and `follow` as an app calls them, with graphs that find by colour.
