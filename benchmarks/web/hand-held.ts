@@ -4,7 +4,7 @@
  */
 import { cp, mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 
 import { python, ROOT, run, startDemoIn } from "../../tests/web/support/programs.js";
 import { type FrameTime, launchWith, openTaught, perSecond, timeFrames } from "./frame-times.js";
@@ -33,9 +33,11 @@ const releases = [];
 try {
   for (const [title, checkout] of Object.entries({ today: ROOT, earlier })) {
     const profile = join(folder, `${title}.fsm`);
+    process.env.PYTHONPATH = [checkout, join(checkout, "export")].join(delimiter);
     await run("python", ["-m", "fewshot_mobile", "teach", teach, "--profile", profile], checkout);
     releases.push({ title, profile, demo: await startDemoIn(checkout), frames: [] as FrameTime[] });
   }
+  delete process.env.PYTHONPATH;
   for (const [name, photo] of unseen) {
     await python("-c", WRITE_CLIP, photo, clip);
     for (const { title, profile, demo, frames } of releases) {
