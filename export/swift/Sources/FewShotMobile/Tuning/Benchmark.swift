@@ -99,14 +99,16 @@ extension Recognizer {
             done += 1
             progress?(done / rounds)
         }
-        /// The finder's views of the first photos, one for each of `trunks`, and then their film.
-        func amortize(_ trunks: [[String: Tensor]]) throws -> Tensor? {
-            if let maker = engine.finderGraphs.map(ViewMaker.init) {
-                let taught: [ViewMaker.TeachingPhoto] = trunks.enumerated().map { place, maps in
-                    .init(key: "\(place)", label: labels[place], read: { photos[place] }, maps: { maps })
-                }
-                _ = try maker.state(of: maker.rows(of: taught)) { _ in }
+        /// The finder's, of as many photos as there are `trunks`.
+        func makeViews(_ trunks: [[String: Tensor]]) throws {
+            guard let maker = engine.finderGraphs.map(ViewMaker.init) else { return }
+            let taught: [ViewMaker.TeachingPhoto] = trunks.enumerated().map { place, maps in
+                .init(key: "\(place)", label: labels[place], read: { photos[place] }, maps: { maps })
             }
+            _ = try maker.state(of: maker.rows(of: taught)) { _ in }
+        }
+        func amortize(_ trunks: [[String: Tensor]]) throws -> Tensor? {
+            try makeViews(trunks)
             return try engine.adapter.film(trunks: trunks)
         }
         func time(_ film: ([[String: Tensor]]) throws -> Tensor?) throws -> Double {
@@ -122,7 +124,8 @@ extension Recognizer {
 
         // A graph's first call is slow, so each has one before the clock starts.
         let warm = try engine.trunk(photos[0])
-        let warmFilm = try amortize([warm, warm])
+        try makeViews([warm, warm])
+        let warmFilm = try engine.adapter.film(trunks: [warm])
         let warmFeatures = try engine.features(warm, film: warmFilm)
         _ = try engine.head.fit(labels: [0]) { _ in warmFeatures }
         if let warmFilm { _ = try tuner?.tune(warmFilm, trunks: [warm, warm], labels: [0, 1], steps: 0) }
