@@ -19,14 +19,16 @@ REPEATS, REPEAT_SECONDS = 3, 15.0
 
 def time_methods(rows: Mapping[Method, Row], tasks: Tasks, device: torch.device, report: Report) -> Iterator[Row]:
     """Fills in each method's row, and yields it whenever it has changed."""
-    # Counting runs each method on a few photos, which warms it up as well.
-    few = tasks.open(0).photos.select([0, 0, -1, -1])
+    # Counting warms a method up as well. Steps are counted on a few photos, since each photo costs the same in them.
+    first = tasks.open(0)
+    few = first.photos.select([0, 0, -1, -1])
     few_labels = [0, 0, 1, 1]
     filled = dict(rows)
     for method, row in rows.items():
         report(f"warming up {method.title}", 0)
         if method.runtime == PYTORCH:
-            cost = round(multiply_accumulates(method, few, few_labels) * row.photos)
+            counted = (few, few_labels) if method.steps else (first.photos, first.labels)
+            cost = round(multiply_accumulates(method, *counted) * row.photos)
             filled[method] = structs.replace(row, multiply_accumulates=cost)
         if device.type == "cpu":
             replace(method, steps=min(method.steps, 1))(few, few_labels)
