@@ -26,8 +26,8 @@ from plain_pass import plain_graph, plain_session
 from fewshot_mobile import Follower, Recognizer
 from fewshot_mobile.bench.hardware import hardware
 from fewshot_mobile.bench.meters import multiply_accumulates
-from fewshot_mobile.bench.method import AMORTIZED, HEAD_ALONE, ONNX_RUNTIME, Method, Photos, Pixels
-from fewshot_mobile.bench.onnx_methods import head_alone
+from fewshot_mobile.bench.method import AMORTIZED, HEAD_ALONE, Method, Photos, Pixels
+from fewshot_mobile.bench.onnx_methods import onnx_methods
 from fewshot_mobile.bench.torch_methods import plain_network, torch_methods
 from fewshot_mobile.data.imageset import FilePhoto
 from fewshot_mobile.data.sets import open_set
@@ -71,8 +71,14 @@ Figures = dict[str, float]
 Objects = Sequence[Sequence[Path]]
 
 
+def _head_alone(methods: Sequence[Method]) -> Method:
+    """A model with no judge has no more than that."""
+    by_name = {method.name: method for method in methods}
+    return by_name.get(HEAD_ALONE, by_name[AMORTIZED])
+
+
 def _head_of(bundle: Bundle) -> Method:
-    return Method(HEAD_ALONE, ONNX_RUNTIME, partial(head_alone, bundle))
+    return _head_alone(onnx_methods(bundle, []))
 
 
 class Ratios:
@@ -104,9 +110,7 @@ class Ratios:
             "teaching / plain pass": self._ratio(lambda: teach(photos, labels), lambda: plain(len(photos))),
             "recognition / plain pass": self._ratio(lambda: predictor(frames), lambda: plain(FRAMES), 3),
             "multiply-accumulates, teaching / plain pass": (
-                multiply_accumulates(
-                    self._in_torch.get(HEAD_ALONE, self._in_torch[AMORTIZED]), photos.select(range(10)), labels[:10]
-                )
+                multiply_accumulates(_head_alone([*self._in_torch.values()]), photos.select(range(10)), labels[:10])
                 / multiply_accumulates(one_pass, photos.select([0]), [0])
             ),
         }

@@ -29,12 +29,12 @@ def onnx_methods(bundle: Bundle, steps: Sequence[int]) -> list[Method]:
     whole = [Method(AMORTIZED, ONNX_RUNTIME, partial(whole_model.amortized, bundle))] if has_judge else []
     return [
         *whole,
-        Method(HEAD_ALONE if has_judge else AMORTIZED, ONNX_RUNTIME, partial(head_alone, bundle)),
+        Method(HEAD_ALONE if has_judge else AMORTIZED, ONNX_RUNTIME, partial(_head_alone, bundle)),
         *(tuned(count, film_descent.LEARNING_RATE) for count in steps),
     ]
 
 
-def head_alone(
+def _head_alone(
     bundle: Bundle, photos: Photos, labels: Sequence[int], stops: Sequence[int], rate: float
 ) -> Iterator[Predictor]:
     learner = Learner(bundle)

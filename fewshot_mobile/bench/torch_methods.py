@@ -71,7 +71,7 @@ def cuda_graph_methods(model: FocusModel, steps: Sequence[int]) -> list[Method]:
 
 def _teachings(batched: Batched, steps: Sequence[int]) -> Iterator[tuple[str, Teaching, int, float]]:
     """Each with its name, its steps and its usual rate."""
-    yield HEAD_ALONE if isinstance(batched.model, NamerModel) else AMORTIZED, partial(_amortized, batched), 0, 0
+    yield HEAD_ALONE if isinstance(batched.model, NamerModel) else AMORTIZED, partial(_head_alone, batched), 0, 0
     yield "frozen prototypes", partial(_tuned_head, batched), 0, 0
     yield "head on cached features", partial(_tuned_head, batched), HEAD_STEPS, 1e-3
     if importlib.util.find_spec("easyfsl"):
@@ -138,7 +138,7 @@ def _with_head(batched: Batched, trunks: Sequence[TrunkOutput], lesson: Lesson, 
 
 
 @torch.no_grad()
-def _amortized(batched: Batched, lesson: Lesson, stops: Sequence[int], rate: float) -> Iterator[Predictor]:
+def _head_alone(batched: Batched, lesson: Lesson, stops: Sequence[int], rate: float) -> Iterator[Predictor]:
     trunks = batched.trunks(lesson.photos)
     yield _with_head(batched, trunks, lesson, batched.model.film(torch.cat([each.summary for each in trunks])))
 
