@@ -13,6 +13,7 @@ final class Looker {
     private let bars: Bars
     private let edition: Int
     private var follower: Follower?
+    private var opinion = SecondOpinion()
     private var named: (time: TimeInterval, hadThing: Bool, reason: Prediction.Reason?) = (-.infinity, false, nil)
 
     init?(_ library: Library, seeking name: String? = nil, strictness: Double) {
@@ -45,7 +46,10 @@ final class Looker {
         var seen = bars.seen(name ?? prediction.best, in: prediction)
         if recognizer.canFind {
             let found = try await recognizer.find(photo, names: name.map { [$0] }, strictness: bars.maybe)
-            seen = bars.joined(bars.seen(in: found), with: prediction).filter { $0.name == name ?? $0.name }
+            let unchecked = bars.seen(in: found)
+            var opinion = SecondOpinion()
+            opinion.hear(.init(prediction), of: unchecked, at: 0)
+            seen = bars.joined(opinion.applied(to: unchecked), with: prediction).filter { $0.name == name ?? $0.name }
         }
         return Sight(seen: seen, reason: await look.reason(given: prediction.reason))
     }
@@ -59,17 +63,21 @@ final class Looker {
         return bars.seen(in: try await follower?.see(photo) ?? [])
     }
 
-    /// While no thing is sure, the frame is named as a whole too.
-    private func withNaming(_ found: [Seen], in photo: Photo, at time: TimeInterval) async throws
+    /// The frame is named as a whole too, to check a thing that has become sure, and while none is.
+    private func withNaming(_ unchecked: [Seen], in photo: Photo, at time: TimeInterval) async throws
         -> (seen: [Seen], reason: Prediction.Reason?)
     {
-        if found.contains(where: \.isSure) { return (bars.joined(found, with: nil), nil) }
+        let isNew = opinion.notices(unchecked, at: time)
         let isDue = !recognizer.canFind || named.hadThing || time - named.time >= Looker.namingSeconds
-        guard isDue else { return (found, named.reason) }
-        let prediction = try await recognizer.predict(photo, strictness: bars.sure)
-        let seen = bars.joined(found, with: prediction)
-        named = (time, seen.count > found.count, prediction.reason)
-        return (seen, prediction.reason)
+        let isInDoubt = !unchecked.contains(where: \.isSure) || opinion.deniesAny(of: unchecked)
+        let asks = isNew || (isDue && isInDoubt)
+        let prediction = asks ? try await recognizer.predict(photo, strictness: bars.sure) : nil
+        if let prediction { opinion.hear(.init(prediction), of: unchecked, at: time) }
+        let found = opinion.applied(to: unchecked)
+        let isAnySure = found.contains(where: \.isSure)
+        let seen = bars.joined(found, with: isAnySure ? nil : prediction)
+        if let prediction { named = (time, seen.count > found.count, prediction.reason) }
+        return (seen, isAnySure ? nil : named.reason)
     }
 }
 

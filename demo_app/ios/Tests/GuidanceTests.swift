@@ -36,9 +36,17 @@ final class GuidanceTests: XCTestCase {
     }
 
     private struct Case: Decodable {
+        struct Naming: Decodable {
+            let matches: [String: Double]
+            let box: [Double]
+        }
+
         struct Fields: Decodable {
             let times: Int
             let isFit: Bool?
+            let naming: Naming?
+            let checks: Int?
+            let becomes: [String]?
             let cue: String?
             let says: [String]?
             let verdict: String?
@@ -66,6 +74,7 @@ final class GuidanceTests: XCTestCase {
             let longestStep: Double
             let guide: [String: Double]
             let commentary: [String: Double]
+            let opinion: [String: Double]
             let check: [String: Double]
         }
 
@@ -77,6 +86,7 @@ final class GuidanceTests: XCTestCase {
         let rules: Rules
         let guide: [Case]
         let commentary: [Case]
+        let opinion: [Case]
         let check: [Case]
         let photos: [Step<Picked>]
     }
@@ -84,7 +94,8 @@ final class GuidanceTests: XCTestCase {
     private func file() throws -> File {
         let data = try Data(contentsOf: repository.appendingPathComponent("tests/conformance/guidance.json"))
         let file = try JSONDecoder().decode(File.self, from: data)
-        XCTAssertFalse(file.guide.isEmpty || file.commentary.isEmpty || file.check.isEmpty || file.photos.isEmpty)
+        XCTAssertFalse([file.guide, file.commentary, file.opinion, file.check].contains(where: \.isEmpty))
+        XCTAssertFalse(file.photos.isEmpty)
         return file
     }
 
@@ -116,6 +127,11 @@ final class GuidanceTests: XCTestCase {
             "sayingSeconds": Commentary.sayingSeconds,
         ]
         expect(rules.commentary, commentary)
+        let opinion = [
+            "leastMatch": SecondOpinion.leastMatch, "samePlaceAbove": SecondOpinion.samePlaceAbove,
+            "forgetSeconds": SecondOpinion.forgetSeconds,
+        ]
+        expect(rules.opinion, opinion)
         let check = [
             "farBelow": Check.farBelow, "seconds": Check.seconds, "longestFrameSeconds": Check.longestFrameSeconds,
         ]
@@ -130,6 +146,21 @@ final class GuidanceTests: XCTestCase {
                 return sentences("\(cue.state)", cue.bearing.map { "\($0.direction) \($0.distance)" })
             }
             XCTAssertEqual(cues.map(\.last), each.steps.map(\.rest.cue), each.why)
+        }
+    }
+
+    func testTheSecondOpinion() throws {
+        for each in try file().opinion {
+            var opinion = SecondOpinion()
+            let steps: [[(isNew: Bool, becomes: [String])]] = each.play { step, time in
+                let (seen, naming) = (step.sight.seen, step.rest.naming!)
+                let box = CGRect(x: naming.box[0], y: naming.box[1], width: naming.box[2], height: naming.box[3])
+                let isNew = opinion.notices(seen, at: time)
+                opinion.hear(.init(matches: naming.matches, box: box), of: seen, at: time)
+                return (isNew, opinion.applied(to: seen).map { $0.isSure ? $0.name : "maybe \($0.name)" })
+            }
+            XCTAssertEqual(steps.map { $0.filter(\.isNew).count }, each.steps.map(\.rest.checks), each.why)
+            XCTAssertEqual(steps.map { $0.last?.becomes }, each.steps.map(\.rest.becomes), each.why)
         }
     }
 

@@ -1,12 +1,13 @@
 /** The rules that both apps share, from tests/conformance/guidance.json, and the web app's words for them. */
 import type { Box, Look, Reason, Recognizer } from "fewshot-mobile";
 import { IntlMessageFormat } from "intl-messageformat";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 
 import { CHECK, Check } from "../../../demo_app/web/src/coach/check.js";
 import { COMMENTARY, Commentary, type Summary, summaryOf } from "../../../demo_app/web/src/coach/commentary.js";
 import { type Cue, GUIDE, Guide, signalFor } from "../../../demo_app/web/src/coach/guide.js";
-import { viewOf } from "../../../demo_app/web/src/coach/looking.js";
+import { viewOf, watcher } from "../../../demo_app/web/src/coach/looking.js";
+import { SECOND_OPINION, SecondOpinion } from "../../../demo_app/web/src/coach/second-opinion.js";
 import {
   BARS,
   barsFor,
@@ -28,6 +29,9 @@ interface Step {
   reason?: Reason;
   tint?: Tint;
   isFit?: boolean;
+  naming?: { matches: Record<string, number>; box: Box };
+  checks?: number;
+  becomes?: string[];
   cue?: string;
   says?: string[];
   verdict?: string;
@@ -40,7 +44,7 @@ interface Case {
 }
 
 const data = conformance<
-  Record<"guide" | "commentary" | "check", Case[]> & {
+  Record<"guide" | "commentary" | "opinion" | "check", Case[]> & {
     rules: object;
     photos: { why: string; seen: Seen[]; reason: Reason | null; says: string }[];
   }
@@ -64,9 +68,14 @@ function summaryAsText({ things, help }: Summary): string {
 
 describe("the shared rules", () => {
   test("have these constants", () =>
-    expect({ bars: BARS, longestStep: LONGEST_STEP, guide: GUIDE, commentary: COMMENTARY, check: CHECK }).toEqual(
-      data.rules,
-    ));
+    expect({
+      bars: BARS,
+      longestStep: LONGEST_STEP,
+      guide: GUIDE,
+      commentary: COMMENTARY,
+      opinion: SECOND_OPINION,
+      check: CHECK,
+    }).toEqual(data.rules));
 
   test.each(data.guide)("the guide: $why", (each) => {
     const guide = new Guide();
@@ -82,6 +91,17 @@ describe("the shared rules", () => {
   });
 
   test.each(data.photos)("a photo: $why", (each) => expect(summaryAsText(summaryOf(each))).toBe(each.says));
+
+  test.each(data.opinion)("the second opinion: $why", (each) => {
+    const opinion = new SecondOpinion();
+    const steps = play(each, ({ seen, naming }, seconds) => {
+      const isNew = opinion.notices(seen, seconds);
+      opinion.hear(naming, seen, seconds);
+      return { isNew, becomes: opinion.appliedTo(seen).map(({ name, isSure }) => (isSure ? name : `maybe ${name}`)) };
+    });
+    const outcomes = steps.map((step) => [step.filter(({ isNew }) => isNew).length, step.at(-1)?.becomes]);
+    expect(outcomes).toEqual(each.steps.map(({ checks, becomes }) => [checks, becomes]));
+  });
 
   test.each(data.check)("the check: $why", (each) => {
     const check = new Check();
@@ -107,6 +127,44 @@ test.each([
   const look = { dark: false, thumbnail: new Float32Array() } as Look;
   const { seen } = await viewOf(model as unknown as Recognizer, new Blob(), look, STRICTNESS.balanced);
   expect(seen).toMatchObject([{ name: "a", isSure }]);
+});
+
+describe("a can that the finder takes for a box", () => {
+  const [place, size] = [[10, 10, 60, 60], { width: 100, height: 100 }] as const;
+  const look = { dark: false, thumbnail: new Float32Array() } as Look;
+
+  function modelThatNames(best: "box" | "can") {
+    const objects = {
+      box: { match: 0, box: place },
+      can: { match: 0, box: place },
+      [best]: { match: 0.9, box: place },
+    };
+    const predict = vi.fn(() => Promise.resolve({ best, objects, box: place, reason: null, ...size }));
+    const find = () => Promise.resolve([{ name: "box", match: 0.99, box: place }]);
+    return { canFind: true, predict, find, follow: () => ({ see: find }) };
+  }
+
+  async function saidOver(frames: number, model: object): Promise<string[]> {
+    const watch = watcher(model as Recognizer, STRICTNESS.balanced);
+    const said = new Set<string>();
+    for (let at = 0; at < frames; at++)
+      said.add(summaryAsText(summaryOf(await watch(size as ImageBitmap, look, at / 4))));
+    return [...said];
+  }
+
+  test("is said as the can, from the camera and in a photo", async () => {
+    const model = modelThatNames("can");
+    expect(await saidOver(12, model)).toEqual(["can middle"]);
+    const view = await viewOf(model as unknown as Recognizer, new Blob(), look, STRICTNESS.balanced);
+    expect(summaryAsText(summaryOf(view))).toBe("can middle");
+    expect(view.seen.find(({ name }) => name === "box")?.isSure).toBe(false);
+  });
+
+  test("while a true box costs one check", async () => {
+    const model = modelThatNames("box");
+    expect(await saidOver(12, model)).toEqual(["box middle"]);
+    expect(model.predict).toHaveBeenCalledTimes(1);
+  });
 });
 
 test("matches are sorted by the person's setting, and boxes become shares", () => {

@@ -2,6 +2,7 @@
 import type { Look, Photo, Prediction, Reason, Recognizer } from "fewshot-mobile";
 
 import { showsNothing } from "./blank.js";
+import { namingOf, SecondOpinion } from "./second-opinion.js";
 import { type Bars, barsFor, type Matched, namedIn, seenIn, type Sight, type Size, tintOf } from "./sight.js";
 
 type Model = Pick<Recognizer, "canFind" | "find" | "follow" | "predict">;
@@ -40,16 +41,25 @@ export function seeker(model: Pick<Model, "canFind" | "follow" | "predict">, nam
   };
 }
 
-/** For one stream of frames, in which every object is sought. While none is sure, it names the frame as a whole too. */
+/**
+ * For one stream of frames, in which every object is sought. It names the frame as a whole too, to check a thing that has
+ * become sure, and while none is.
+ */
 export function watcher(model: Model, strictness: number) {
   const bars = barsFor(strictness, model.canFind);
   const follower = model.canFind ? model.follow({ strictness: bars.maybe }) : undefined;
+  const opinion = new SecondOpinion();
   let named = { seconds: -Infinity, hadThing: false, reason: null as Reason | null };
   return async (frame: Photo & Size, look: Look, seconds: number): Promise<View & { prediction?: Prediction }> => {
-    const found = follower ? seenIn(await follower.see(frame), frame, bars) : [];
+    const unchecked = follower ? seenIn(await follower.see(frame), frame, bars) : [];
+    const isNew = opinion.notices(unchecked, seconds);
     const isDue = !follower || named.hadThing || seconds - named.seconds >= NAMING_SECONDS;
-    const prediction = isDue && !isAnySure(found) ? await model.predict(frame, { strictness: bars.sure }) : undefined;
-    const seen = withNamed(found, prediction, bars);
+    const isInDoubt = !isAnySure(unchecked) || opinion.deniesAny(unchecked);
+    const prediction =
+      isNew || (isDue && isInDoubt) ? await model.predict(frame, { strictness: bars.sure }) : undefined;
+    if (prediction) opinion.hear(namingOf(prediction), unchecked, seconds);
+    const found = opinion.appliedTo(unchecked);
+    const seen = withNamed(found, isAnySure(found) ? undefined : prediction, bars);
     if (prediction) named = { seconds, hadThing: seen.length > found.length, reason: prediction.reason };
     return { seen, reason: reasonFrom(look, isAnySure(found) ? null : named.reason), tint: tintOf(look), prediction };
   };
@@ -63,5 +73,8 @@ export async function viewOf(model: Model, photo: Photo, look: Look, strictness:
   const rest = { reason: reasonFrom(look, prediction.reason), tint: tintOf(look) };
   if (!model.canFind) return { seen: namedIn(prediction, name ?? prediction.best, bars), ...rest };
   const found = seenIn(await model.find(photo, { names: name, strictness: bars.maybe }), prediction, bars);
-  return { seen: withNamed(found, prediction, bars).filter((each) => (name ?? each.name) === each.name), ...rest };
+  const opinion = new SecondOpinion();
+  opinion.hear(namingOf(prediction), found, 0);
+  const seen = withNamed(opinion.appliedTo(found), prediction, bars);
+  return { seen: seen.filter((each) => (name ?? each.name) === each.name), ...rest };
 }

@@ -54,20 +54,18 @@ export interface Size {
   height: number;
 }
 
+export const inShares = (box: Box | null, { width, height }: Size): Box | null =>
+  box && [box[0] / width, box[1] / height, box[2] / width, box[3] / height];
+
 /** `found` has its boxes in pixels, as the library gives them. */
 export function seenIn(
   found: readonly { name: string; match: number; box: Box | null }[],
-  { width, height }: Size,
+  size: Size,
   bars: Bars,
 ): Matched[] {
   return found
     .filter(({ match }) => match >= bars.maybe)
-    .map(({ name, match, box }) => ({
-      name,
-      match,
-      isSure: match >= bars.sure,
-      box: box && [box[0] / width, box[1] / height, box[2] / width, box[3] / height],
-    }));
+    .map(({ name, match, box }) => ({ name, match, isSure: match >= bars.sure, box: inShares(box, size) }));
 }
 
 /** One object of a prediction, by its own match. */
