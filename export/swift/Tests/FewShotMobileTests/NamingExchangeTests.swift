@@ -70,15 +70,13 @@ final class NamingExchangeTests: XCTestCase {
     }
 
     func testVerifyNamesAFaultyJudge() async throws {
-        await expectError(.graphFailed, "judge.certainty differs from PyTorch") {
-            try await self.open("focus", spoiling: "certainty").verify()
-        }
+        let recognizer = try await open("focus", spoiling: "certainty")
+        await expectError(.graphFailed, "judge.certainty differs from PyTorch") { try await recognizer.verify() }
     }
 
     func testVerifyNoticesALoopThatStrays() async throws {
-        await expectError(.graphFailed, "name.answer.kept differs from PyTorch") {
-            try await self.open("astray").verify()
-        }
+        let recognizer = try await open("astray")
+        await expectError(.graphFailed, "name.answer.kept differs from PyTorch") { try await recognizer.verify() }
     }
 
     func testAGraphHeadThatLacksWhatTheJudgeReadsIsRefused() async throws {
