@@ -82,6 +82,9 @@ def evaluate(
     device: Device = "auto",
     plot: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw the results.")] = None,
     as_json: AsJson = False,
+    per_episode: Annotated[
+        bool, typer.Option("--per-episode", help="With --json, list each episode's values too, for paired tests.")
+    ] = False,
 ) -> None:
     """Measure a model's accuracy on each image set, or its finding on each scene set, with 95% intervals."""
     from fewshot_mobile.data.scene_sets import is_scene_set
@@ -90,6 +93,8 @@ def evaluate(
     console.set_up()
     if against is not None and plot:
         raise FsmError("--plot draws one model's results; leave it out, or leave out --against")
+    if per_episode and (against is not None or not as_json):
+        raise FsmError("--per-episode lists one model's values as JSON; give it with --json, and without --against")
     given = {
         "--against": against,
         "--ways": ways,
@@ -108,6 +113,7 @@ def evaluate(
             "--against": None,
             "--shots": None,
             "--episodes": episodes,
+            "--per-episode": per_episode,
             "--protocol": protocol != "fixed",
         }
         _refuse([option for option, value in for_image_sets.items() if value], "a scene set")
@@ -137,12 +143,13 @@ def evaluate(
         runs = _runs_of_bundle(model, sets, split, protocol, request)
     else:
         runs = _runs_of_model(model, sets, split, protocol, request, device)
+    written = partial(_as_json, per_episode=per_episode) if as_json else _as_text
     panels = {}
     for name, run, caveat in runs:
         with status_bar() as report:
             result = run(report)
         for facts, figures in result.lines:
-            console.say((_as_json if as_json else _as_text)(name, {**facts, **caveat}, figures))
+            console.say(written(name, {**facts, **caveat}, figures))
         if result.draw:
             panels[name] = result.draw
     if plot:
@@ -230,12 +237,17 @@ def chosen_classes(stored: "StoredModel", sets: Sequence["ImageSet"], split: Spl
     return history.chosen_classes([own], sets, split)
 
 
-def _as_json(name: str, facts: Mapping[str, object], figures: Mapping[str, "Figure"]) -> str:
+def _as_json(name: str, facts: Mapping[str, object], figures: Mapping[str, "Figure"], per_episode: bool) -> str:
     values = {key: round(each.mean, each.decimals + 1) for key, each in figures.items()}
     intervals = {
         f"{key}_interval": each.interval and round(each.interval, each.decimals + 1) for key, each in figures.items()
     }
-    return json.dumps({"set": name, **facts, **values, **intervals})
+    lists = {
+        f"{key}_values": [round(value, each.decimals + 1) for value in each.values]
+        for key, each in figures.items()
+        if per_episode and each.values
+    }
+    return json.dumps({"set": name, **facts, **values, **intervals, **lists})
 
 
 def _as_text(name: str, facts: Mapping[str, object], figures: Mapping[str, "Figure"]) -> str:

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,13 +15,15 @@ class Figure:
     mean: float
     interval: float | None
     decimals: int = 1
+    values: Sequence[float] = field(default=(), compare=False, repr=False)
+    """What it is the mean of, if that was kept."""
 
     @staticmethod
     def of(values: Sequence[float], decimals: int = 1) -> "Figure":
         if len(values) < 2:
-            return Figure(values[0], None, decimals)
+            return Figure(values[0], None, decimals, values)
         error = statistics.stdev(values) / math.sqrt(len(values))
-        return Figure(statistics.fmean(values), _students_t(len(values) - 1) * error, decimals)
+        return Figure(statistics.fmean(values), _students_t(len(values) - 1) * error, decimals, values)
 
     def __str__(self) -> str:
         return " ± ".join(f"{value:.{self.decimals}f}" for value in (self.mean, self.interval) if value is not None)

@@ -32,6 +32,23 @@ def test_each_set_gets_its_accuracy_and_interval(tiny_model, tmp_path):
     assert (mine["set"], mine["ways"], mine["shots"], "false_alarms" in mine) == ("mine", 3, 3, False)
 
 
+@pytest.mark.slow
+def test_each_episodes_values_are_listed_on_request(tiny_model):
+    asked = "evaluate", tiny_model, "--data", "toys", "--ways", 3, "--shots", 1, "--json"
+    three, two = (json.loads(fsm(*asked, "--episodes", count, "--per-episode")[1]) for count in (3, 2))
+    assert sum(three["accuracy_values"]) / 3 == pytest.approx(three["accuracy"], abs=0.01)
+    assert three["nll_values"][:2] == two["nll_values"]
+    assert "calibration_error_values" not in three
+    assert "accuracy_values" not in json.loads(fsm(*asked, "--episodes", 2)[1])
+
+
+@pytest.mark.parametrize("options", [(), ("--json", "--against", "fast")])
+def test_values_are_listed_only_as_one_models_json(options):
+    assert (
+        "give it with --json, and without --against" in fsm("evaluate", "--data", "toys", "--per-episode", *options)[2]
+    )
+
+
 def test_too_few_classes_or_photos_for_the_options_are_named(tiny_model, tmp_path):
     folder = write_set(tmp_path / "mine", dict.fromkeys("ab", 2))
     assert "mine has 2 classes" in fsm("evaluate", tiny_model, "--data", folder, "--ways", 3)[2]
