@@ -72,6 +72,22 @@ def test_the_regulariser_sees_the_targets_images_and_not_their_labels(regularise
     assert term(5 * features, [0, 1, 2]) > term(features, [0, 1, 2]) > 0
 
 
+@pytest.mark.parametrize("regulariser", ["kl", "mmd"])
+def test_the_regulariser_widens_a_posterior_that_is_too_narrow(regulariser):
+    torch.manual_seed(0)
+    head, context = VersaHead(8, samples=10), Context.of(torch.rand(6, 8), LABELS)
+    features = torch.rand(9, 8)
+
+    def slope(name):
+        torch.manual_seed(1)
+        adaptation = Adaptation(None, context, head.fit(context))
+        given = head, adaptation, features, torch.arange(9) % 3, head.logits(adaptation.head, features)
+        objective, _ = posterior_objective(*given, Objective(regulariser=name, annealing="constant"), 0)
+        return float(torch.autograd.grad(objective, head.log_variance.bias)[0].sum())
+
+    assert slope(regulariser) - slope("none") < -0.05
+
+
 def test_non_amortized_inference_fits_its_context():
     features, head = 5 * torch.eye(3)[LABELS], VariationalHead(10, (1, 30), 0.1).eval()
     with torch.no_grad():

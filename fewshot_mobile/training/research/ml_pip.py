@@ -43,10 +43,20 @@ def posterior_objective(
     if settings.regulariser == "kl":
         gap = informed.divergence(posterior).mean()
     else:
-        samples = (each.sample(head.noise(*each.mean.shape, like=features)) for each in (informed, posterior))
-        gap = mmd(*(each.transpose(0, 1) for each in samples)).mean()
+        gap = _sampled_gap(head, informed, posterior)
     weight = beta(settings, progress)
     return loss + weight * gap, figures | {"beta": weight}
+
+
+def _sampled_gap(head: PosteriorHead, informed: Gaussian, posterior: Gaussian) -> Tensor:
+    """The MMD, in the posterior's own deviations.
+
+    In the weights' units, a collapsed posterior would be close to any other, and so would cost nothing.
+    With a kernel as wide as the samples' median distance, the variance of an unused weight would grow without end.
+    """
+    deviation = (posterior.log_variance / 2).exp()
+    first, second = (each.sample(head.noise(*deviation.shape, like=deviation)) for each in (informed, posterior))
+    return mmd((first / deviation).transpose(0, 1), (second / deviation).transpose(0, 1)).mean()
 
 
 def joint_likelihood(log_probabilities: Tensor) -> Tensor:
