@@ -36,11 +36,22 @@ def test_local_reparameterisation_gives_the_logits_that_sampled_weights_give(joi
     assert torch.allclose(logits[:, 0], logits[:, 1]) == jointly
 
 
+def test_the_discrepancy_is_what_samples_give():
+    torch.manual_seed(0)
+    other = Gaussian(POSTERIOR.mean.flip(1), POSTERIOR.log_variance.flip(0))
+
+    def kernel(*pair):
+        left, right = (each.sample(torch.randn(50_000, 2, 3)) for each in pair)
+        return (-((left - right) ** 2) / (2 * other.log_variance.exp())).exp().mean(0)
+
+    sampled = kernel(POSTERIOR, POSTERIOR) + kernel(other, other) - 2 * kernel(POSTERIOR, other)
+    torch.testing.assert_close(mmd(POSTERIOR, other), sampled, atol=0.015, rtol=0)
+    torch.testing.assert_close(mmd(other, other), torch.zeros(2, 3))
+
+
 def test_the_objectives_have_their_worked_values():
     probabilities = torch.tensor([[0.9, 0.2], [0.1, 0.6]])
     assert float(joint_likelihood(probabilities.log())) == pytest.approx(math.log((0.18 + 0.06) / 2))
-    first, second = torch.tensor([[0.0], [1.0]]), torch.tensor([[1.0], [2.0]])
-    assert float(mmd(first, second)) == pytest.approx(2 / math.e - (1 + math.e**-4))
     head = VersaHead(2, samples=3).eval()
     each = head.sampled_logits(POSTERIOR, FEATURES).softmax(2)
     torch.testing.assert_close(head.logits(POSTERIOR, FEATURES).exp(), each.mean(0))

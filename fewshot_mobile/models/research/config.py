@@ -62,8 +62,6 @@ class ResearchConfig(ModelConfig, frozen=True, tag="composed"):
             super().check_objective(objective)
         if self.head == "variational" and objective != Objective(likelihood="elbo"):
             raise ValueError('the variational head needs objective.likelihood = "elbo", and no regulariser')
-        if objective.regulariser == "mmd" and self.samples < 2:
-            raise ValueError("the mmd regulariser needs model.samples of at least 2")
 
     def check_episodes(self, shape: EpisodeShape) -> None:
         if self.head == "maml" and shape.ways[1] > self.outputs:

@@ -40,23 +40,9 @@ def posterior_objective(
         return loss, figures
     # The targets join each class as far as the context alone predicts that they belong to it.
     informed = head.posterior(everything, torch.cat([members, predictive.detach().exp().T], 1))
-    if settings.regulariser == "kl":
-        gap = informed.divergence(posterior).mean()
-    else:
-        gap = _sampled_gap(head, informed, posterior)
+    gap = informed.divergence(posterior) if settings.regulariser == "kl" else mmd(informed, posterior)
     weight = beta(settings, progress)
-    return loss + weight * gap, figures | {"beta": weight}
-
-
-def _sampled_gap(head: PosteriorHead, informed: Gaussian, posterior: Gaussian) -> Tensor:
-    """The MMD, in the posterior's own deviations.
-
-    In the weights' units, a collapsed posterior would be close to any other, and so would cost nothing.
-    With a kernel as wide as the samples' median distance, the variance of an unused weight would grow without end.
-    """
-    deviation = (posterior.log_variance / 2).exp()
-    first, second = (each.sample(head.noise(*deviation.shape, like=deviation)) for each in (informed, posterior))
-    return mmd((first / deviation).transpose(0, 1), (second / deviation).transpose(0, 1)).mean()
+    return loss + weight * gap.mean(), figures | {"beta": weight}
 
 
 def joint_likelihood(log_probabilities: Tensor) -> Tensor:
@@ -64,18 +50,18 @@ def joint_likelihood(log_probabilities: Tensor) -> Tensor:
     return log_probabilities.sum(-1).logsumexp(0) - math.log(len(log_probabilities))
 
 
-def mmd(first: Tensor, second: Tensor) -> Tensor:
-    """The squared maximum mean discrepancy of samples [..., samples, size]. The kernel's variance is size / 2.
+def mmd(first: Gaussian, second: Gaussian) -> Tensor:
+    """The squared maximum mean discrepancy of each value, exactly. The Gaussian kernel has `second`'s variance.
 
-    Pairs with the same index are left out. With them the estimate would be biased, and would shrink both variances.
+    Under a kernel of fixed width, a posterior that has collapsed would have no reason to widen.
+    Under one kernel for all the values, the variance of an unused weight grows without end.
     """
-    others = 1 - torch.eye(first.shape[-2], device=first.device)
-
-    def kernel(left: Tensor, right: Tensor) -> Tensor:
-        values = (-(left[..., :, None, :] - right[..., None, :, :]).square().mean(-1)).exp()
-        return (values * others).sum((-2, -1)) / others.sum()
-
-    return kernel(first, first) + kernel(second, second) - 2 * kernel(first, second)
+    ratio = (first.log_variance - second.log_variance).exp()
+    gap = (first.mean - second.mean).square() * (-second.log_variance).exp()
+    within = (1 + 2 * ratio).rsqrt() + 3**-0.5
+    between = (2 + ratio).rsqrt() * (-gap / (4 + 2 * ratio)).exp()
+    discrepancy: Tensor = within - 2 * between
+    return discrepancy
 
 
 def beta(settings: Objective, progress: float) -> float:
