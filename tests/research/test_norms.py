@@ -4,10 +4,11 @@ import pytest
 import torch
 from torch.nn import functional
 
-from fewshot_mobile.models.research.config import AlphaKind, NormKind
+from fewshot_mobile.models.research.classifier import ResearchClassifier
+from fewshot_mobile.models.research.config import AlphaKind, NormKind, ResearchConfig
 from fewshot_mobile.models.research.film import Reading, Writing
 from fewshot_mobile.models.research.norms import Norm
-from tests.research.models import LABELS, answer, build, task
+from tests.research.models import LABELS, answer, build, small_resnet, task
 
 CONTEXT = 1 + 2 * torch.randn(3, 64, 4, 4, generator=torch.Generator().manual_seed(0))
 TARGET = 3 * torch.randn(1, 64, 4, 4, generator=torch.Generator().manual_seed(1)) - torch.arange(64)[:, None, None] / 30
@@ -82,6 +83,21 @@ def test_alpha_has_the_four_forms_of_section_5_5_4(alpha):
     few, many = (norm.alpha(torch.tensor([[size]])) for size in (1.0, 9.0))
     assert few.numel() == (64 if alpha.endswith("channels") else 1)
     assert bool((many > few).all()) == alpha.startswith("size")
+
+
+@pytest.mark.parametrize(
+    ("backbone", "norm", "alpha"),
+    [
+        ("small", "tasknorm-i", 0.95),
+        ("small", "tasknorm-l", 0.95),
+        ("small", "tasknorm-r", 0.5),
+        ("conv4", "tasknorm-i", 0.5),
+    ],
+)
+def test_a_pretrained_network_starts_with_little_of_a_photos_own_moments(backbone, norm, alpha):
+    model = ResearchClassifier(ResearchConfig(backbone, train_backbone=True, norm=norm), small_resnet())
+    norms = [each for each in model.modules() if isinstance(each, Norm)]
+    assert {round(each.alpha(torch.ones(1, 1)).item(), 2) for each in norms} == {alpha}
 
 
 @pytest.mark.parametrize("norm", get_args(NormKind))

@@ -25,7 +25,7 @@ class Layer(nn.Module):
         self.conv = conv
         self.norm = Norm(conv.out_channels, config.norm, config.alpha)
         if start is not None:
-            self.norm.load_state_dict(start.state_dict(), strict=False)
+            self.norm.start_from(start)
         for parameter in (*conv.parameters(), self.norm.weight, self.norm.bias):
             parameter.requires_grad_(config.train_backbone)
         self.parallel = config.adapter == "residual"

@@ -19,6 +19,8 @@ MOMENTUM = 0.1
 GROUPS = 32
 LARGEST_R, LARGEST_D = 3.0, 5.0
 """Batch renormalisation's clips, as Ioffe (2017) ends with them."""
+PRETRAINED_OFFSET = 3.0
+"""Alpha starts at 0.95 in a pretrained network. Its features are a photo's own means, which instance moments remove."""
 
 
 class Moments(NamedTuple):
@@ -69,6 +71,12 @@ class Norm(nn.Module):
         width = channels if alpha.endswith("channels") else 1
         self.offset = nn.Parameter(torch.zeros(1, width)) if blends else None
         self.scale = nn.Parameter(torch.zeros(1, width)) if blends and alpha.startswith("size") else None
+
+    def start_from(self, pretrained: nn.Module) -> None:
+        """Takes over from a batch norm."""
+        self.load_state_dict(pretrained.state_dict(), strict=False)
+        if self.offset is not None and self.kind != "tasknorm-r":
+            nn.init.constant_(self.offset, PRETRAINED_OFFSET)
 
     @property
     def reads_context(self) -> bool:
