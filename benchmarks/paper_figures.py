@@ -4,7 +4,6 @@ python benchmarks/paper_figures.py --sets SETS --models FOLDER
 """
 
 import argparse
-import json
 import shutil
 from functools import partial
 from pathlib import Path
@@ -12,10 +11,10 @@ from typing import Any
 
 import numpy as np
 import torch
+from claims.records import curves_of
 from PIL import Image
 
 from fewshot_mobile.cli.pictures import save_panels
-from fewshot_mobile.data.omniglot import as_published
 from fewshot_mobile.data.sets import open_set
 from fewshot_mobile.data.turntables import with_angles
 from fewshot_mobile.evaluation.inspection import panels_of
@@ -28,15 +27,11 @@ from fewshot_mobile.training.research import toy_gaussian
 PICTURES = Path(__file__).parent.parent / "docs" / "pictures"
 
 
-def logged(runs: dict[str, Path], kind: str, name: str, axes: Any) -> None:
+def validation_accuracy(runs: dict[str, Path], axes: Any) -> None:
     for label, folder in runs.items():
-        records = [
-            each
-            for each in map(json.loads, (folder / "metrics.jsonl").read_bytes().splitlines())
-            if each["kind"] == kind
-        ]
-        axes.plot(*([each[key] for each in records] for key in ("episodes", name)), label=label)
-    axes.set(xlabel="episodes", ylabel=f"{kind} {name}", yscale="log" if name == "variance" else "linear")
+        curve = curves_of(folder)["validation"]
+        axes.plot(curve["episodes"], curve["accuracy"], label=label)
+    axes.set(xlabel="episodes", ylabel="validation accuracy")
     axes.grid(alpha=0.3)
     axes.legend(fontsize="small")
 
@@ -77,22 +72,11 @@ def main() -> None:
         *(open_set(options.sets / name).only("test") for name in ("grocery", "quickdraw", "mnist")),
     ]
     inside = panels_of(classifier(models / "cnaps-tasknorm"), sets)
-    panels = {"MAML on Omniglot": partial(logged, norms, "validation", "accuracy")}
-    save_panels(
-        panels | {name: inside[name] for name in ("TaskNorm's alpha", "Task embeddings")}, PICTURES / "norms.png"
-    )
+    save_panels({"MAML on Omniglot": partial(validation_accuracy, norms)}, PICTURES / "norms.png")
+    save_panels({name: inside[name] for name in ("TaskNorm's alpha", "Task embeddings")}, PICTURES / "tasknorm.png")
 
-    variants = {name: models / f"brief-{name}-0" for name in ("plain", "mca", "mmd", "np", "np-mmd")}
-    latents, characters = (
-        {"Posterior variance": partial(logged, variants, "train", "variance")},
-        as_published(omniglot, "versa"),
-    )
-    for name in ("np", "np-mmd"):
-        ((title, draw),) = panels_of(classifier(variants[name]), [characters.only("test")]).items()
-        latents[f"{name}: {title}"] = draw  # type: ignore[assignment]
-    save_panels(latents, PICTURES / "annealing.png")
-
-    shutil.copyfile(models / "versa.png", PICTURES / "versa.png")
+    for name in ("annealing.png", "versa.png"):
+        shutil.copyfile(models / name, PICTURES / name)
     curves = [np.asarray(Image.open(models / f"active-{name}.png")) for name in ("cnaps", "simple-cnaps", "protonet")]
     Image.fromarray(np.concatenate(curves, 1)).save(PICTURES / "active.png")
 

@@ -3,7 +3,8 @@
     python benchmarks/papers.py --sets SETS --models FOLDER [NAME...]
 
 A NAME may be a pattern. Each command's output is saved in FOLDER/papers.jsonl as it ends, and a saved one is not run
-again. The commands share one process, so that each photo is decoded once.
+again. The commands share one process, so that each photo is decoded once. It ends by printing the table of each claim
+that the runs belong to, and drawing its picture in FOLDER.
 """
 
 import argparse
@@ -15,6 +16,9 @@ import sys
 import time
 from fnmatch import fnmatchcase
 from pathlib import Path
+
+from claims import annealing
+from claims.records import Records, Runs, curves_of
 
 from fewshot_mobile.cli.main import app
 
@@ -29,10 +33,7 @@ TRANSDUCTION = f"{OMNIGLOT} --protocol transduction --ways 5 --shots 1 --targets
 VIEWS = "--protocol views --data toys --data {sets}/eth80 --data {sets}/coil20"
 BRIEF_VARIANTS = {
     "plain": "",
-    "mca": "--set objective.regulariser=kl",
-    "mmd": "--set objective.regulariser=mmd",
     "np": "--set model.head=neural-process",
-    "np-mmd": "--set model.head=neural-process --set objective.regulariser=mmd",
 }
 ONE_SEED_VARIANTS = {
     "tbn": "--set model.norm=tbn",
@@ -45,7 +46,8 @@ CLIP_TRAINING = (
     "--set model.weighter=true --set episode.frames=4 --set episode.spoiled=0.7 --set episode.ways=[3,4] "
     "--set episode.shots=[1,1] --set episode.targets=1 --data {sets}/grocery --data {sets}/caltech101 --episodes 300"
 )
-RUNS: dict[str, tuple[str, list[str]]] = {
+CLAIMS = (annealing,)
+RUNS: Runs = {
     "versa": (
         f"{{recipes}}/versa.toml {OMNIGLOT}",
         [
@@ -90,8 +92,8 @@ RUNS: dict[str, tuple[str, list[str]]] = {
         for seed in range(3)
         for name, options in (BRIEF_VARIANTS | (ONE_SEED_VARIANTS if seed == 0 else {})).items()
     },
+    **{name: commands for claim in CLAIMS for name, commands in claim.RUNS.items()},
 }
-"""By the model's name: the arguments of `fsm train`, or none for a shipped model, and of each `fsm evaluate`."""
 
 
 def main() -> None:
@@ -108,22 +110,25 @@ def main() -> None:
             parser.error(f"no run is named {pattern}; give any of: {', '.join(RUNS)}")
     results = options.results or options.models / "papers.jsonl"
     options.models.mkdir(parents=True, exist_ok=True)
-    results.touch()
-    done = {json.loads(line)["command"] for line in results.read_text().splitlines()}
+    records = Records(results)
     places = {"sets": options.sets, "models": options.models, "recipes": HERE / "recipes"}
-    for name in (name for pattern in options.names for name in RUNS if fnmatchcase(name, pattern)):
+    chosen = [name for pattern in options.names for name in RUNS if fnmatchcase(name, pattern)]
+    for name in chosen:
         training, evaluations = RUNS[name]
         model = f"{{models}}/{name}" if training else name
         commands = [f"train {training} --out {model} --resume"] * bool(training)
         for command in (*commands, *(f"evaluate {model} {each} --json" for each in evaluations)):
             arguments = [word.format(**places) for word in command.split()]
-            if command in done:
+            if records.has(command):
                 print(f"already in {results}: fsm {shlex.join(arguments)}", file=sys.stderr)
                 continue
             record = {"model": name, "command": command, **run(arguments)}
-            with results.open("a") as file:
-                print(json.dumps(record), file=file)
-            done.add(command)
+            if command.startswith("train"):
+                record["curves"] = curves_of(options.models / name)
+            records.add(record)
+    for claim in CLAIMS:
+        if claim.RUNS.keys() & chosen:
+            print(claim.report(records, options.models), end="\n\n")
     print(f"The results are in {results}.")
 
 

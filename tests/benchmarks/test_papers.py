@@ -1,9 +1,28 @@
 import json
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
 from tests.conftest import ROOT
+
+
+def train(arguments):
+    folder = Path(arguments[arguments.index("--out") + 1])
+    folder.mkdir()
+    log = [{"kind": "train", "episodes": number, "variance": number, "beta": 1} for number in range(1, 241)]
+    log += [{"kind": "validation", "episodes": number, "loss": 1, "accuracy": None} for number in (0, 240)]
+    (folder / "metrics.jsonl").write_text("\n".join(map(json.dumps, log)))
+
+
+def evaluate(arguments):
+    """The tasks differ a great deal. MMD gains 1, 2 and 3 points with the three seeds, on every task."""
+    gain = int(arguments[1][-1]) + 1 if "-mmd-" in arguments[1] else 0
+    accuracies = [each + gain for each in (50, 70, 90)]
+    print(json.dumps({"accuracy_values": accuracies, "nll_values": [1, 2, 3], "calibration_error": 1}))
+
+
+PRETENDED = {"train": train, "evaluate": evaluate}
 
 
 @pytest.fixture
@@ -14,11 +33,16 @@ def run(tmp_path, monkeypatch, capsys):
 
     def script(*names):
         commands = []
-        monkeypatch.setattr(papers, "app", lambda arguments, **_: commands.append(arguments[0]))
+
+        def app(arguments, **_):
+            commands.append(arguments[0])
+            PRETENDED[arguments[0]](arguments)
+
+        monkeypatch.setattr(papers, "app", app)
         options = ["--sets", str(tmp_path), "--models", str(tmp_path / "models")]
         monkeypatch.setattr("sys.argv", ["papers.py", *options, *names])
         papers.main()
-        return commands, capsys.readouterr().err
+        return commands, "".join(capsys.readouterr())
 
     return script
 
@@ -30,6 +54,15 @@ def test_published_runs_are_made_again_and_ones_own_are_skipped_aloud(run, tmp_p
     commands, remarks = run("cvae")
     assert commands == []
     assert remarks.count("already in") == 2
+
+
+def test_variants_are_paired_by_seed_and_by_task(run, tmp_path):
+    assert "no table until every variant" in run("annealing-plain-*")[1]
+    table = run("annealing-*")[1]
+    assert "| VERSA | 3 | 70.00 | 2.000 | 1.00 | 2.4e+02 |" in table
+    assert "| Cyclical KL | 3 | 70.00 (+0.00 ± 0.00) |" in table
+    assert "| Cyclical MMD | 3 | 72.00 (+2.00 ± 2.48) |" in table
+    assert (tmp_path / "models" / "annealing.png").exists()
 
 
 def test_a_name_that_fits_no_run_is_refused(run, capsys):

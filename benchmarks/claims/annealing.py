@@ -1,0 +1,82 @@
+"""Do cyclical annealing and MMD help VERSA (Hayashi and Suzuki, 2020)?"""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from claims.records import Records, Runs, markdown, over_seeds_and_tasks, signed
+from fewshot_mobile.cli.pictures import save_panels
+
+SEEDS = range(3)
+KL = "--set objective.regulariser=kl"
+VARIANTS = {
+    "plain": ("VERSA", ""),
+    "constant": ("Constant KL", f"{KL} --set objective.annealing=constant"),
+    "monotonic": ("Monotonic KL", f"{KL} --set objective.annealing=monotonic"),
+    "cyclical": ("Cyclical KL", KL),
+    "mmd": ("Cyclical MMD", "--set objective.regulariser=mmd"),
+}
+"""The title and the options of each."""
+OMNIGLOT = "--data {sets}/omniglot"
+TEST = "--shots 1 --targets 5 --episodes 600 --per-episode"
+
+RUNS: Runs = {
+    f"annealing-{variant}-{seed}": (
+        f"{{recipes}}/annealing.toml {OMNIGLOT} --seed {seed} {options}",
+        [f"{OMNIGLOT} --ways 20 {TEST}"],
+    )
+    for seed in SEEDS
+    for variant, (_, options) in VARIANTS.items()
+}
+
+
+def report(records: Records, pictures: Path) -> str:
+    """Of the seeds for which every variant has been run."""
+    seeds = [seed for seed in SEEDS if all(records.lines(f"annealing-{variant}-{seed}") for variant in VARIANTS)]
+    if not seeds:
+        return "Annealing has no table until every variant of one seed has been run."
+    models = {title: [f"annealing-{variant}-{seed}" for seed in seeds] for variant, (title, _) in VARIANTS.items()}
+    panels = {
+        "The regulariser's weight": partial(_draw, records, models, "train", "beta"),
+        "The posterior's variance": partial(_draw, records, models, "train", "variance"),
+        "Negative log-likelihood on validation": partial(_draw, records, models, "validation", "loss"),
+    }
+    save_panels(panels, pictures / "annealing.png")
+    return _table(records, models)
+
+
+def _table(records: Records, models: Mapping[str, Sequence[str]]) -> str:
+    """Each is paired with the first, by seed and by task."""
+    plain = next(iter(models.values()))
+
+    def values(names: Sequence[str], key: str) -> Any:
+        return np.array([np.atleast_1d(records.lines(name)[0][key]) for name in names])
+
+    def cell(names: Sequence[str], key: str, decimals: int) -> str:
+        mean = f"{values(names, key).mean():.{decimals}f}"
+        change = over_seeds_and_tasks(values(names, key) - values(plain, key), decimals)
+        return mean if names is plain else f"{mean} ({signed(change)})"
+
+    rows = []
+    for title, names in models.items():
+        variance = fmean(records.training(name)["curves"]["train"]["variance"][-1] for name in names)
+        cells = cell(names, "accuracy_values", 2), cell(names, "nll_values", 3), cell(names, "calibration_error", 2)
+        rows.append([title, len(names), *cells, f"{variance:.2g}"])
+    return markdown(["Variant", "Seeds", "Accuracy", "Negative log-likelihood", "Calibration error", "Variance"], rows)
+
+
+def _draw(records: Records, models: Mapping[str, Sequence[str]], kind: str, name: str, axes: Any) -> None:
+    """The mean of the seeds. The first validation is of an untrained model, and is left out."""
+    first = int(kind == "validation")
+    for number, (title, names) in enumerate(models.items()):
+        curves = [records.training(each)["curves"][kind] for each in names]
+        if name in curves[0]:
+            means = np.mean([each[name] for each in curves], 0)
+            axes.plot(curves[0]["episodes"][first:], means[first:], color=f"C{number}", label=title)
+    axes.set(xlabel="episodes", yscale="log" if name == "variance" else "linear")
+    axes.grid(alpha=0.3)
+    axes.legend(fontsize="small")

@@ -1,0 +1,78 @@
+"""What papers.py keeps of each run, and the paired figures that come of it. No model is needed to read it."""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fewshot_mobile.evaluation.figures import Figure
+from fewshot_mobile.training.metrics import CURVES, LOG_NAME
+
+CURVE_POINTS = 120
+
+Runs = dict[str, tuple[str, list[str]]]
+"""By the model's name: the arguments of `fsm train`, or none for a shipped model, and of each `fsm evaluate`."""
+Line = dict[str, Any]
+Curves = dict[str, dict[str, list[float]]]
+"""By "train" or "validation", and then by the figure's name."""
+
+
+class Records:
+    """A file with a line of JSON for each command that has ended."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        path.touch()
+        self._records: list[Line] = [json.loads(line) for line in path.read_text().splitlines()]
+
+    def has(self, command: str) -> bool:
+        return any(record["command"] == command for record in self._records)
+
+    def add(self, record: Line) -> None:
+        self._records.append(record)
+        with self._path.open("a") as file:
+            print(json.dumps(record), file=file)
+
+    def lines(self, model: str) -> list[Line]:
+        """All that its evaluations printed, in order."""
+        return [line for record in self._records if record["model"] == model for line in record["lines"]]
+
+    def training(self, model: str) -> Line:
+        return next(each for each in self._records if each["model"] == model and each["command"].startswith("train"))
+
+
+def curves_of(model: Path) -> Curves:
+    """Its training log, averaged down to a few points."""
+    logged = [json.loads(line) for line in (model / LOG_NAME).read_bytes().splitlines()]
+    curves = {}
+    for kind in ("train", "validation"):
+        rows = [row for row in logged if row["kind"] == kind]
+        names = [name for name in ("episodes", *CURVES) if rows[0].get(name) is not None]
+        curves[kind] = {name: _thinned([row[name] for row in rows]) for name in names}
+    return curves
+
+
+def _thinned(values: Sequence[float]) -> list[float]:
+    parts = np.array_split(np.array(values), min(len(values), CURVE_POINTS))
+    return [float(f"{part.mean():.4g}") for part in parts]
+
+
+def over_seeds_and_tasks(values: ArrayLike, decimals: int) -> Figure:
+    """The mean of [seeds, tasks]. Its interval adds the spread of the seeds to that of the tasks, in quadrature."""
+    table = np.asarray(values)
+    parts = [Figure.of(table.mean(axis).tolist()) for axis in (0, 1)]
+    intervals = [part.interval for part in parts if part.interval is not None]
+    return Figure(float(table.mean()), math.hypot(*intervals) if intervals else None, decimals)
+
+
+def signed(figure: Figure) -> str:
+    return f"{'+' * (figure.mean >= 0)}{figure}"
+
+
+def markdown(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, *rows)]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
