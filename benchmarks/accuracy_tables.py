@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 
+from markdown_tables import markdown
+
 from fewshot_mobile.evaluation.figures import Figure
 
 THINGS = ("instre", "lego", "dreambooth", "grocery", "eth80")
@@ -59,5 +61,4 @@ def tables(results: Rows) -> str:
 
 
 def _table(header: list[str], rows: dict[str, list[str]], cells: Callable[[list[str]], list[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([title, *cells(row)] for title, row in rows.items())]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown(header, ([title, *cells(row)] for title, row in rows.items()))

@@ -7,8 +7,9 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from markdown_tables import markdown
 
-from claims.records import Records, Runs, markdown, over_seeds_and_tasks, signed
+from claims.records import Records, Runs, over_seeds_and_tasks, signed
 from fewshot_mobile.cli.pictures import save_panels
 
 SEEDS = range(3)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fewshot_mobile.evaluation.figures import Figure
-from fewshot_mobile.training.metrics import CURVES, LOG_NAME
+from fewshot_mobile.training.metrics import CURVES, read_log
 
 CURVE_POINTS = 120
 
@@ -47,10 +47,8 @@ class Records:
 
 def curves_of(model: Path) -> Curves:
     """Its training log, averaged down to a few points."""
-    logged = [json.loads(line) for line in (model / LOG_NAME).read_bytes().splitlines()]
     curves = {}
-    for kind in ("train", "validation"):
-        rows = [row for row in logged if row["kind"] == kind]
+    for kind, rows in read_log(model).items():
         names = [name for name in ("episodes", *CURVES) if rows[0].get(name) is not None]
         curves[kind] = {name: _thinned([row[name] for row in rows]) for name in names}
     return curves
@@ -71,8 +69,3 @@ def over_seeds_and_tasks(values: ArrayLike, decimals: int) -> Figure:
 
 def signed(figure: Figure) -> str:
     return f"{'+' * (figure.mean >= 0)}{figure}"
-
-
-def markdown(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, *rows)]
-    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from accuracy_tables import DOMAINS, THINGS
+from markdown_tables import markdown
 
 from fewshot_mobile.evaluation.conditions import CONDITIONS
 from fewshot_mobile.evaluation.figures import Figure
@@ -80,8 +81,7 @@ def _figure(outcomes: Sequence[Outcome], measure: Callable[[Outcome], bool | Non
 
 
 def table(rows: dict[str, Row]) -> str:
-    lines = [["", *_MEASURES], ["---"] * (1 + len(_MEASURES)), *([title, *row.values()] for title, row in rows.items())]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown(["", *_MEASURES], ([title, *row.values()] for title, row in rows.items()))
 
 
 def reliability(outcomes: Sequence[Outcome], stranger_share: float) -> list[tuple[float, float]]:

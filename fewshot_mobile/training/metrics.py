@@ -14,6 +14,12 @@ CURVES_NAME = "learning-curve.png"
 CURVES = ("loss", "accuracy", "variance", "beta")
 
 
+def read_log(folder: Path) -> dict[str, list[dict[str, Any]]]:
+    """The records of the run in this folder, under "train" and "validation"."""
+    records = [json.loads(line) for line in (folder / LOG_NAME).read_bytes().splitlines()]
+    return {kind: [each for each in records if each["kind"] == kind] for kind in ("train", "validation")}
+
+
 class MetricsLog:
     def __init__(self, folder: Path, keep_bytes: int, episodes: int) -> None:
         """Drops what a killed run wrote after its last checkpoint."""
@@ -44,8 +50,9 @@ class MetricsLog:
     def draw(self) -> None:
         from matplotlib.figure import Figure
 
-        records = [json.loads(line) for line in self._path.read_bytes().splitlines()]
-        train, validation = ([each for each in records if each["kind"] == kind] for kind in ("train", "validation"))
+        records = read_log(self._path.parent)
+        train = records["train"]
+        validation = records["validation"]
         names = [name for name in CURVES if any(each.get(name) is not None for each in train[:1] + validation[:1])]
         figure = Figure(figsize=(5 * len(names), 3.8), layout="constrained")
         for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
