@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -20,7 +20,11 @@ def usable_cores() -> int:
 
 def prefetched(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """`map`, with a few results computed in advance on other threads. Decoders let go of the interpreter's lock."""
-    workers = min(usable_cores(), _MAX_WORKERS, len(items))
+    return on_threads(work, items, min(usable_cores(), _MAX_WORKERS, len(items)))
+
+
+def on_threads(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+    """`map`, which takes no more items in advance than it has workers."""
     if workers < 2:
         yield from map(work, items)
         return

@@ -10,7 +10,7 @@ from fewshot_mobile.runtime.finding.views import MOST_PHOTOS
 from fewshot_mobile.runtime.learning.learner import Learner
 from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
 from fewshot_mobile.runtime.learning.trunk import Trunk
-from tests.naming.hues import MANIFEST, HueBundle, Thing, teaching_photo, teaching_set
+from tests.naming.hues import HueBundle, Thing, teaching_photo, teaching_set
 
 SMALL = Thing(0, x=150, y=100, side=36)
 DISTRACTOR = Thing(5, x=10, y=10, side=80)
@@ -25,7 +25,7 @@ def bundle():
 
 @pytest.fixture
 def subjects(bundle):
-    return Subjects(MANIFEST, bundle.run, Trunk(bundle))
+    return Subjects(bundle, Trunk(bundle))
 
 
 def is_on(box, thing):

@@ -73,7 +73,7 @@ def _write_kind(folder, bundle_folder):
     profile.save()
     asked = [photo.resize(size) for photo in ASKED]
     with mock.patch.object(Bundle, "run", graphs.run):
-        recognizer = Recognizer.open(profile.path, bundle_folder)
+        recognizer = Recognizer.open(profile.path, bundle_folder, threads=1)
         recognizer.save()
         answers = [recognizer.predict(photo) for photo in asked]
     graphs.record_golden()

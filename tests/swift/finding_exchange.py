@@ -31,7 +31,7 @@ def write_finding_exchange(folder, bundle_folder):
     profile = _untaught_profile(folder)
     dim = _dimmed(frames()[0])
     with mock.patch.object(Bundle, "run", staticmethod(graphs.run_as_swift)):
-        recognizer = Recognizer.open(profile, bundle_folder)
+        recognizer = Recognizer.open(profile, bundle_folder, threads=1)
         recognizer.save()
         follower = recognizer.follow(strictness=0)
         answers = {

@@ -78,7 +78,7 @@ def _answers(profile, bundle_folder):
         answers.append(original(*arguments))
         return answers[-1]
 
-    recognizer = Recognizer.open(profile, bundle_folder)
+    recognizer = Recognizer.open(profile, bundle_folder, threads=1)
     recognizer.save()
     with mock.patch.object(Namer, "decide", decide):
         for photo in asked_photos():

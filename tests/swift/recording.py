@@ -27,6 +27,8 @@ def recorded_input(name, value):
 
 
 class Recorder:
+    """It numbers the calls as they come, so a recogniser that it serves needs `threads=1`."""
+
     def __init__(self, bundle):
         self.bundle, self.calls, self._run = bundle, {}, bundle.run
 

@@ -51,7 +51,7 @@ def teach(run: RunGraph, manifest: Manifest, golden: Tensors) -> Found:
         LOCATE: Stage("find.seek", ("heat", "boxes"), objects=1),
     }
     guide = Guide(run, golden, stages)
-    maker = ViewMaker(manifest, guide.run, Trunk(RunBy(run, manifest)))
+    maker = ViewMaker(RunBy(guide.run, manifest), Trunk(RunBy(run, manifest)))
     teaching_set = TeachingSet.of_pixels(golden["find.photos"], golden["teach.labels"].tolist())
     subjects = [box for photos in maker.rows_of(teaching_set) for box in maker.subjects.of(photos)]
     found = guide.finish() | {"find.subjects": np.array(subjects, np.float32)}

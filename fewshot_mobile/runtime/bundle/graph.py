@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ from fewshot_mobile.runtime.bundle.manifest import GraphSpec
 from fewshot_mobile.support.errors import FsmError
 
 Tensors = dict[str, NDArray[Any]]
+
+beside_others = ContextVar("beside_others", default=False)
+"""Set on a thread whose calls share the cores with others. Each of them then takes one thread."""
 
 
 class Graph:
@@ -23,7 +27,7 @@ class Graph:
         self._shapes = spec.output_shapes
         self._threads = threads
         self._opened_as = self._version()
-        self._session: Any = None
+        self._sessions: dict[int, Any] = {}  # by their threads
         self._loading = threading.Lock()
 
     def __call__(self, tensors: Mapping[str, NDArray[Any]]) -> Tensors:
@@ -41,13 +45,14 @@ class Graph:
         return outputs
 
     def _loaded(self) -> Any:
+        threads = 1 if beside_others.get() else self._threads
         with self._loading:
-            if self._session is None:
+            if threads not in self._sessions:
                 from fewshot_mobile.runtime.bundle.sessions import start_session
 
                 self._check_unchanged()
-                self._session = start_session(self._path, self._content_id, self._threads, self._check_unchanged)
-            return self._session
+                self._sessions[threads] = start_session(self._path, self._content_id, threads, self._check_unchanged)
+            return self._sessions[threads]
 
     def _version(self) -> tuple[int, int, int] | None:
         try:

@@ -2,20 +2,23 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from numpy.typing import NDArray
 
 from fewshot_mobile.runtime.bundle import onnx_file
-from fewshot_mobile.runtime.bundle.graph import Graph
+from fewshot_mobile.runtime.bundle.graph import Graph, beside_others
 from fewshot_mobile.runtime.bundle.graph import Tensors as Tensors
 from fewshot_mobile.runtime.bundle.manifest import MANIFEST_NAME, GraphSpec, Manifest
 from fewshot_mobile.runtime.bundle.manifest_checks import REMEDY, parse_manifest
 from fewshot_mobile.support import limits
 from fewshot_mobile.support.errors import FsmError
-from fewshot_mobile.support.prefetch import usable_cores
+from fewshot_mobile.support.prefetch import on_threads, usable_cores
+
+_MOST_SIDE_BY_SIDE = 8  # Each call has working memory of its own.
 
 
 def read_manifest(folder: str | os.PathLike[str]) -> Manifest:
@@ -36,6 +39,8 @@ class Bundle:
         self.hash = manifest_hash
         self.threads = threads
         self._graphs = {name: Graph(folder, spec, manifest_hash, threads) for name, spec in manifest.graphs.items()}
+        self._workers = min(threads or usable_cores(), _MOST_SIDE_BY_SIDE)
+        self._turns = threading.Semaphore(self._workers)  # One `run_each` may feed another.
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str], threads: int | None = None) -> Self:
@@ -59,6 +64,20 @@ class Bundle:
     def run(self, graph_name: str, tensors: Mapping[str, NDArray[Any]]) -> Tensors:
         """Runs one graph on those of `tensors` that it takes, and gives its outputs by name."""
         return self._graphs[graph_name](tensors)
+
+    def run_each(self, graph_name: str, inputs: Iterable[Mapping[str, NDArray[Any]]]) -> Iterator[Tensors]:
+        """As `run`, for each input in turn. No tensors give no outputs, which lets a caller leave a place out.
+
+        A core for each call is quicker than all the cores for one call after another.
+        """
+
+        def run(tensors: Mapping[str, NDArray[Any]]) -> Tensors:
+            if self._workers > 1:
+                beside_others.set(True)
+            with self._turns:
+                return self.run(graph_name, tensors) if tensors else {}
+
+        return on_threads(run, inputs, self._workers)
 
 
 def _thread_count(threads: int | None) -> int:

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageStat
 
-from fewshot_mobile.runtime.bundle.manifest import Manifest, Shapes
+from fewshot_mobile.runtime.bundle.manifest import Shapes
+from fewshot_mobile.runtime.bundle.opening import Bundle
 from fewshot_mobile.runtime.finding import cutting, graphs
 from fewshot_mobile.runtime.finding.subjects import Corners, Subjects
-from fewshot_mobile.runtime.heads.protocol import ANY_SIZE, NONE, Array, RunGraph, State
+from fewshot_mobile.runtime.heads.protocol import ANY_SIZE, NONE, Array, State
 from fewshot_mobile.runtime.learning.recall import Entries, Recalled, Topic, nothing
 from fewshot_mobile.runtime.learning.teaching_set import TeachingPhoto, TeachingSet
 from fewshot_mobile.runtime.learning.trunk import Trunk
@@ -42,15 +43,16 @@ class _Crop:
 class ViewMaker:
     """What a crop gives is kept for as long as its photo is taught, so that more teaching repeats little."""
 
-    def __init__(self, manifest: Manifest, run: RunGraph, trunk: Trunk, recalled: Recalled = nothing) -> None:
-        self._run = run
+    def __init__(self, bundle: Bundle, trunk: Trunk, recalled: Recalled = nothing) -> None:
+        manifest = bundle.manifest
+        self._bundle = bundle
         self._recalled = recalled
         self._trunk = trunk
         self._side = manifest.photo.size // 2
         self._most_views, self._view_size = manifest.graphs[graphs.LOCATE].input_shapes["views"]
         self._portrait_size = manifest.graphs[graphs.CELLS].output_shapes["portrait"][1]
         self._most_photos = min(MOST_PHOTOS, self._most_views // graphs.QUARTERS)
-        self.subjects = Subjects(manifest, run, trunk)
+        self.subjects = Subjects(bundle, trunk)
         self._kept: dict[tuple[str, Corners, float], tuple[Array, Array]] = {}
         self._greens: dict[str, float] = {}
         self._rows: dict[Topic, State] = {}  # of the last state
@@ -126,8 +128,8 @@ class ViewMaker:
 
     def _describe(self, crops: Sequence[_Crop], progress: Progress) -> None:
         new = [crop for crop in crops if crop.key not in self._kept]
-        for done, (crop, pixels) in enumerate(zip(new, prefetched(self._cut, new), strict=True), 1):
-            cells = self._run(graphs.CELLS, self._trunk.run(pixels))
+        described = self._bundle.run_each(graphs.CELLS, self._trunk.run_each(prefetched(self._cut, new)))
+        for done, (crop, cells) in enumerate(zip(new, described, strict=True), 1):
             self._kept[crop.key] = cells["quarters"], cells["portrait"]
             progress("Looking closely", done, len(new))
 

@@ -141,8 +141,9 @@ class _Task:
         """One block. It has zeros where the tensor has no entry, and after the last place."""
         tensor = self._tensors.get(name)
         if tensor is None:  # The classifier's outputs may be waiting on disk, so they are read only as needed.
-            tensor = np.concatenate([self._features[place][name] for place in places.tolist()])
-            places = np.arange(len(places))
+            entries = [self._features[place][name] for place in places.tolist()]
+            padding = np.zeros((self._program.block - len(entries), *entries[0].shape[1:]), np.float32)
+            return np.concatenate([*entries, padding])
         block = np.zeros((self._program.block, *tensor.shape[1:]), np.float32)
         inside = np.flatnonzero(places < len(tensor))
         block[inside] = tensor[places[inside]]

@@ -1,6 +1,6 @@
 """The ways in which a bundle gets a task's film from the photos of its objects."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -23,8 +23,8 @@ class Adapter:
     def film(self, photos: Sequence[TeachingPhoto], progress: Progress) -> Floats | None:
         return None
 
-    def preview(self, key: str, pixels: Pixels) -> None:
-        """Does what can be done for a new photo while its pixels are at hand."""
+    def preview(self, photos: Mapping[str, Pixels]) -> None:
+        """Does what can be done for new photos, by their keys, while their pixels are at hand."""
 
     def keep_only(self, keys: Collection[str]) -> None:
         """Drops what is kept for any other photo."""
@@ -45,9 +45,10 @@ class _MeanEmbeddingAdapter(Adapter):
         task = np.mean([self._embeddings[photo.key] for photo in photos], axis=0, dtype=np.float64)
         return self._bundle.run("film_generator", {"task": np.asarray(task, np.float32)})["film"]
 
-    def preview(self, key: str, pixels: Pixels) -> None:
-        if key not in self._embeddings:
-            self._embed(key, self._trunk.run_and_keep(key, pixels))
+    def preview(self, photos: Mapping[str, Pixels]) -> None:
+        unseen = {key: pixels for key, pixels in photos.items() if key not in self._embeddings}
+        for key, outputs in zip(unseen, self._trunk.run_and_keep(unseen), strict=True):
+            self._embed(key, outputs)
 
     def keep_only(self, keys: Collection[str]) -> None:
         self._embeddings = {key: value for key, value in self._embeddings.items() if key in keys}

@@ -44,9 +44,7 @@ class Learner:
         self.trunk = Trunk(bundle, recalled)
         self.adapter = ADAPTERS[bundle.manifest.adapter](bundle, self.trunk)
         self.head = head_of(bundle.manifest, bundle.run)
-        self._view_maker = (
-            ViewMaker(bundle.manifest, bundle.run, self.trunk, recalled) if bundle.manifest.finder else None
-        )
+        self._view_maker = ViewMaker(bundle, self.trunk, recalled) if bundle.manifest.finder else None
         self.namer = Namer(bundle.manifest, bundle.run) if JUDGE in bundle.manifest.graphs else None
 
     def keep_only(self, keys: Collection[str]) -> None:
@@ -71,8 +69,10 @@ class Learner:
     ) -> DescribedSet:
         spool = new_spool()
         features: list[Features] = []
-        for done, outputs in enumerate(self.trunk.in_turn(teaching_set.photos), 1):
-            features.append(SpooledTensors(spool, str(done), self._classify(outputs, film)))
+        inputs = (_with_film(outputs, film) for outputs in self.trunk.in_turn(teaching_set.photos))
+        for done, outputs in enumerate(self.bundle.run_each("classifier", inputs), 1):
+            self._check_finite(outputs.values())
+            features.append(SpooledTensors(spool, str(done), outputs))
             progress("Learning", done, len(teaching_set.photos))
         return DescribedSet(teaching_set, film, features)
 
@@ -133,10 +133,7 @@ class Learner:
         return scores
 
     def _classify(self, trunk_outputs: TrunkOutputs, film: Floats | None) -> Tensors:
-        inputs = dict(trunk_outputs)
-        if film is not None:
-            inputs["film"] = film
-        outputs = self.bundle.run("classifier", inputs)
+        outputs = self.bundle.run("classifier", _with_film(trunk_outputs, film))
         self._check_finite(outputs.values())
         return outputs
 
@@ -146,3 +143,7 @@ class Learner:
 
     def _not_finite(self) -> FsmError:
         return FsmError(f"the bundle {self.bundle.folder} gave numbers that are not finite; export it again in float32")
+
+
+def _with_film(trunk_outputs: TrunkOutputs, film: Floats | None) -> TrunkOutputs:
+    return trunk_outputs if film is None else {**trunk_outputs, "film": film}

@@ -13,6 +13,8 @@ from fewshot_mobile.runtime.results import Advice, Lesson, Progress
 from fewshot_mobile.support.errors import FsmError
 from fewshot_mobile.support.prefetch import prefetched
 
+_PREVIEWED_TOGETHER = 16
+
 
 @dataclass
 class _Gathered:
@@ -28,13 +30,13 @@ def add_photos(
     sources: Mapping[str | None, Sequence[intake.Source]],
     *,
     size: int,
-    preview: Callable[[str, Pixels], None],
+    preview: Callable[[Mapping[str, Pixels]], None],
     skip_unreadable: bool,
     progress: Progress,
 ) -> tuple[Lesson, dict[str, str]]:
     """The lesson, and what advice calls each new photo, by its id. The name None stands for "none of these".
 
-    `preview` is given the hash and the pixels, of `size` a side, of each object's new photo while the next is decoded.
+    `preview` is given the objects' new photos a few at a time: their pixels, of `size` a side, by their hashes.
     """
     jobs = [(name, source) for name, group in sources.items() for source in group]
     if not jobs:
@@ -52,6 +54,7 @@ def add_photos(
     gathered = {name: _Gathered() for name in sources}
     unreadable: list[Advice] = []
     clashes: list[Advice] = []
+    waiting: dict[str, Pixels] = {}
     for done, ((name, source), made) in enumerate(zip(jobs, prefetched(read, jobs), strict=True), 1):
         progress("Reading", done, len(jobs))
         if isinstance(made, FsmError):
@@ -69,10 +72,14 @@ def add_photos(
             gathered[name].photos.append(profile.hold(copy.data, copy.size, recording))
             gathered[name].looks.append((source.label, copy.look))
             if name is not None and (skip_unreadable or not unreadable):
-                preview(copy.key, copy.pixels)
+                waiting[copy.key] = copy.pixels
+        if len(waiting) >= _PREVIEWED_TOGETHER:
+            preview(waiting)
+            waiting = {}
     if unreadable and (not skip_unreadable or len(unreadable) == len(jobs)):
         raise _refusal(unreadable, len(jobs))
     profile.index.check_limits(new_objects, sum(len(each.photos) for each in gathered.values()))
+    preview(waiting)
 
     advice = [*unreadable, *dict.fromkeys(clashes)]
     labels: dict[str, str] = {}

@@ -1,7 +1,8 @@
 """The trunk graph, with its outputs for the teaching photos. They do not depend on the task, so they are kept."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import tee
 
 from fewshot_mobile.runtime.bundle.opening import Bundle
 from fewshot_mobile.runtime.learning.recall import Entries, Recalled, Topic, nothing
@@ -35,22 +36,23 @@ class Trunk:
         """Keeps nothing, so any thread may call it."""
         return self._bundle.run("trunk", {"photo": pixels[None]})
 
+    def run_each(self, pictures: Iterable[Pixels]) -> Iterator[TrunkOutputs]:
+        return self._bundle.run_each("trunk", ({"photo": pixels[None]} for pixels in pictures))
+
     def levelled(self, pixels: Pixels) -> Pixels:
         """A whole photo, as this bundle sees it."""
         return levelled_pixels(pixels) if self._bundle.manifest.finder else pixels
 
-    def run_and_keep(self, key: str, pixels: Pixels) -> TrunkOutputs:
-        if key in self._kept:
-            return self._kept[key]
-        return self._keep(key, self.run(self.levelled(pixels)))
+    def run_and_keep(self, photos: Mapping[str, Pixels]) -> Iterator[TrunkOutputs]:
+        """`photos` are by their keys."""
+        return self._completed(photos, (self._kept.get(key) or self.levelled(photos[key]) for key in photos))
 
     def outputs_of(self, photo: TeachingPhoto) -> TrunkOutputs:
-        return self._outputs(photo, self._outputs_or_pixels(photo))
+        return next(self.in_turn([photo]))
 
     def in_turn(self, photos: Sequence[TeachingPhoto]) -> Iterator[TrunkOutputs]:
         """Each photo's outputs, while the next photos are decoded on other threads."""
-        for photo, found in zip(photos, prefetched(self._outputs_or_pixels, photos), strict=True):
-            yield self._outputs(photo, found)
+        return self._completed([photo.key for photo in photos], prefetched(self._outputs_or_pixels, photos))
 
     def all_at_once(self, photos: Sequence[TeachingPhoto]) -> list[TrunkOutputs]:
         """For work that passes over the photos many times. What is past the budget lasts as long as the list."""
@@ -69,10 +71,14 @@ class Trunk:
 
     def _outputs_or_pixels(self, photo: TeachingPhoto) -> TrunkOutputs | Pixels:
         known = self._kept.get(photo.key) or self._recalled(_topic(photo.key))
-        return known or prepare(photo.read(), self._bundle.manifest.photo.size)
+        return known or self.levelled(prepare(photo.read(), self._bundle.manifest.photo.size))
 
-    def _outputs(self, photo: TeachingPhoto, found: TrunkOutputs | Pixels) -> TrunkOutputs:
-        return self._keep(photo.key, found) if isinstance(found, Mapping) else self.run_and_keep(photo.key, found)
+    def _completed(self, keys: Iterable[str], found: Iterable[TrunkOutputs | Pixels]) -> Iterator[TrunkOutputs]:
+        """Runs the graph where only pixels were found."""
+        given, ahead = tee(found)
+        inputs = ({} if isinstance(each, Mapping) else {"photo": each[None]} for each in ahead)
+        for key, each, made in zip(keys, given, self._bundle.run_each("trunk", inputs), strict=True):
+            yield self._keep(key, each if isinstance(each, Mapping) else made)
 
     def _keep(self, key: str, outputs: TrunkOutputs) -> TrunkOutputs:
         if key not in self._kept and len(self._kept) < self._room:
