@@ -44,14 +44,17 @@ class Batched:
         self.model = model
         self._recent: deque[tuple[Pixels | Tensor, list[TrunkOutput]]] = deque(maxlen=3 if remember else 0)
 
+    @property
+    def size(self) -> int:
+        return CPU_BATCH if self.model.device.type == "cpu" else GPU_BATCH
+
     def mixed_precision(self) -> torch.autocast:
         kind = self.model.device.type
         return torch.autocast(kind, torch.float16, enabled=kind == "cuda", cache_enabled=False)
 
     def split(self, photos: Pixels | Tensor) -> Iterator[Tensor]:
-        device = self.model.device
-        for batch in torch.as_tensor(photos).split(CPU_BATCH if device.type == "cpu" else GPU_BATCH):
-            yield batch.to(device).permute(0, 3, 1, 2).float()
+        for batch in torch.as_tensor(photos).split(self.size):
+            yield batch.to(self.model.device).permute(0, 3, 1, 2).float()
 
     def trunk(self, batch: Tensor) -> TrunkOutput:
         with self.mixed_precision():

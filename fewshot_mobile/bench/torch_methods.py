@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewshot_mobile.bench import whole_model
+from fewshot_mobile.bench.batched_bundle import BatchedBundle
 from fewshot_mobile.bench.batches import Batched, Lesson, Teaching
 from fewshot_mobile.bench.cuda_graphs import Replayed
 from fewshot_mobile.bench.method import (
@@ -33,7 +34,6 @@ from fewshot_mobile.bench.method import (
 )
 from fewshot_mobile.models.focus.features import Features, TrunkOutput
 from fewshot_mobile.models.focus.model import FocusModel
-from fewshot_mobile.models.in_memory import InMemoryBundle
 from fewshot_mobile.models.layers.film import NORMS
 from fewshot_mobile.models.namer.model import NamerModel
 from fewshot_mobile.runtime.learning.film_descent import LEARNING_RATE
@@ -54,7 +54,7 @@ def torch_methods(model: FocusModel, steps: Sequence[int], share_trunks: bool = 
     ]
     if not isinstance(model, NamerModel):
         return methods
-    whole = Method(AMORTIZED, PYTORCH, partial(whole_model.amortized, InMemoryBundle(model)))
+    whole = Method(AMORTIZED, PYTORCH, partial(whole_model.amortized, BatchedBundle(model)))
     closer = [replace(each, closer_look=_with_closer_look) for each in methods if each.name == _EVERY_LAYER]
     return [whole, *methods, *closer]
 
@@ -125,7 +125,7 @@ class _WithHead:
 def _with_closer_look(tuned: Predictor, photos: Photos, labels: Sequence[int]) -> Predictor:
     """The finder and the judge read the tuned backbone too."""
     assert isinstance(tuned, _WithHead)
-    return whole_model.taught(InMemoryBundle(tuned.model), photos, labels, tuned.film.cpu().numpy())
+    return whole_model.taught(BatchedBundle(tuned.model), photos, labels, tuned.film.cpu().numpy())
 
 
 @torch.no_grad()

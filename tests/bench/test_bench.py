@@ -7,6 +7,8 @@ import torch
 from PIL import Image
 from torch.utils.flop_counter import FlopCounterMode
 
+from fewshot_mobile.bench import whole_model
+from fewshot_mobile.bench.batched_bundle import BatchedBundle
 from fewshot_mobile.bench.meters import multiply_accumulates
 from fewshot_mobile.bench.method import Method, taught_together
 from fewshot_mobile.bench.rates import best_rates
@@ -14,6 +16,7 @@ from fewshot_mobile.bench.tasks import Tasks, episodes_in_turn
 from fewshot_mobile.bench.torch_methods import torch_methods
 from fewshot_mobile.data.toys import ToyPhoto, toy_set
 from fewshot_mobile.evaluation.conditions import CONDITIONS
+from fewshot_mobile.models.in_memory import InMemoryBundle
 from fewshot_mobile.models.namer.config import NamerConfig
 from fewshot_mobile.models.namer.model import NamerModel
 from fewshot_mobile.models.store import load_model, save_model
@@ -141,6 +144,18 @@ def test_teaching_costs_the_finders_views_too(namer):
     task = first_task(model)
     whole, head = (multiply_accumulates(each, task.photos, task.labels) for each in torch_methods(model, [])[:2])
     assert whole > 2 * head  # Each of two photos is cropped at two angles.
+
+
+def test_teaching_in_batches_learns_what_one_photo_a_call_does(namer):
+    model = load_model(namer).model
+    task = first_task(model)
+    sizes = []
+    model.trunk.register_forward_pre_hook(lambda trunk, inputs: sizes.append(len(inputs[0])))
+    bundles = InMemoryBundle(model), BatchedBundle(model)
+    sizes.clear()
+    singly, together = (whole_model.taught(bundle, task.photos, task.labels) for bundle in bundles)
+    assert sizes == [1] * 18 + [5, 1] + [5, 5, 2]  # Six photos, and two crops of each.
+    np.testing.assert_allclose(together(task.asked), singly(task.asked), atol=1e-4)
 
 
 def test_rivals_get_dim_photos_brightened_where_the_model_does(namer, tiny_model):

@@ -6,11 +6,14 @@ import json
 import pytest
 from safetensors.torch import load_file
 
+from fewshot_mobile.models.namer.config import NamerConfig
+from fewshot_mobile.models.namer.model import NamerModel
+from fewshot_mobile.models.store import save_model
 from fewshot_mobile.training.recipe import named_recipes, read_recipe
 from tests.data.copies import write_orbit
 from tests.research.models import small_resnet
 from tests.research.test_commands import SMALL
-from tests.tiny import fsm, write_recipe, write_set
+from tests.tiny import fsm, grown, write_recipe, write_set
 from tests.training.test_finder import BRIEFLY
 
 pytestmark = pytest.mark.slow
@@ -114,8 +117,9 @@ def test_orbit_is_scored(on_device, tiny_model, tmp_path):
     assert lines(on_device("evaluate", tiny_model, *options))[-1]["frame_accuracy"] == 100
 
 
-def test_every_rival_is_timed_and_about_as_accurate_as_on_the_cpu(on_device, tiny_model):
-    command = ["bench", tiny_model, "--objects", 3, "--photos", 2, "--steps", 2, "--no-onnx", "--json"]
+def test_every_rival_is_timed_and_about_as_accurate_as_on_the_cpu(on_device, tiny_model, tmp_path):
+    save_model(grown(tiny_model, NamerModel, NamerConfig), tmp_path, "namer", "MIT", {})
+    command = ["bench", tmp_path, "--objects", 3, "--photos", 2, "--steps", 2, "--no-onnx", "--json"]
     expected = {row["method"]: row["accuracy"] for row in json.loads(fsm(*command, "--no-timing")[1])["rows"]}
     rows = json.loads(on_device(*command))["rows"]
     assert {row["method"] for row in rows} == expected.keys()
