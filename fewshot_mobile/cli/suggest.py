@@ -18,32 +18,30 @@ def suggest(
     profile: ProfileOption = None,
     model: ModelOption = None,
     count: Annotated[int, typer.Option(min=1, help="How many to list.")] = 10,
-    by: Annotated[Literal["entropy", "variation-ratio"], typer.Option(help="How doubt is measured.")] = "entropy",
+    by: Annotated[
+        Literal["missed", "entropy", "variation-ratio"], typer.Option(help="How doubt is measured.")
+    ] = "missed",
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each photo.")] = False,
 ) -> None:
-    """List the photos that would help most if you taught them, the most helpful first."""
+    """List the photos that would help most if you taught them, the most doubtful first."""
     console.set_up()
     recognizer = open_taught(profile, model)
     from fewshot_mobile.cli import answers, asking
     from fewshot_mobile.runtime.coaching import quality
-    from fewshot_mobile.runtime.coaching.suggestions import doubt
+    from fewshot_mobile.runtime.coaching.suggestions import Candidate, doubt, most_helpful
     from fewshot_mobile.runtime.photos import intake
 
-    files, ranked = asking.expand(folders), []
+    files, candidates = asking.expand(folders), []
     with console.progress_bar() as progress:
         for done, (file, frames) in enumerate(asking.read_all(files, intake.frames_of), 1):
             if isinstance(frames, FsmError):
                 console.remark(f"error: {frames}")
             else:
-                prediction = recognizer.predict(frames)
-                ranked.append((doubt(prediction, by), file, prediction, quality.measure(frames[0].image)))
+                candidates.append(Candidate(file, recognizer.predict(frames), quality.measure(frames[0].image)))
             progress("Looking", done, len(files))
-    listed: list[quality.Look] = []
-    for value, file, prediction, look in sorted(ranked, key=lambda each: (-each[0], each[1])):
-        # A second copy of a view would teach nothing more.
-        if len(listed) < count and not look.repeated_in([other.thumbnail for other in listed]).any():
-            listed.append(look)
-            line = json.dumps({"file": file, "doubt": value, "best": prediction.best, "label": prediction.label})
-            console.say(line if as_json else f"{file}: doubt {value:.2f}, {answers.in_words(prediction)}")
-    if len(ranked) < len(files):
+    for file, prediction, _ in most_helpful(candidates, count, by):
+        value = doubt(prediction, by)
+        line = json.dumps({"file": file, "doubt": value, "best": prediction.best, "label": prediction.label})
+        console.say(line if as_json else f"{file}: doubt {value:.2f}, {answers.in_words(prediction)}")
+    if len(candidates) < len(files):
         raise typer.Exit(1)
