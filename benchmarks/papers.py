@@ -17,13 +17,12 @@ import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from claims import annealing
-from claims.records import Records, Runs, curves_of
+from claims import annealing, versa
+from claims.records import OMNIGLOT, Records, Runs, curves_of
 
 from fewshot_mobile.cli.main import app
 
 HERE = Path(__file__).parent
-OMNIGLOT = "--data {sets}/omniglot"
 FEW_SHOT = f"{OMNIGLOT} --data {{sets}}/grocery --data {{sets}}/mnist --ways 10 --shots 2 --targets 2 --episodes 40"
 CLIPS = "--data {sets}/grocery --protocol clips --ways 5 --shots 1 --targets 1 --episodes 60"
 ACTIVE = f"{OMNIGLOT} --protocol active --keep-film --episodes 16 --ways 15 --plot {{models}}/active-NAME.png"
@@ -46,16 +45,8 @@ CLIP_TRAINING = (
     "--set model.weighter=true --set episode.frames=4 --set episode.spoiled=0.7 --set episode.ways=[3,4] "
     "--set episode.shots=[1,1] --set episode.targets=1 --data {sets}/grocery --data {sets}/caltech101 --episodes 300"
 )
-CLAIMS = (annealing,)
+CLAIMS = (versa, annealing)
 RUNS: Runs = {
-    "versa": (
-        f"{{recipes}}/versa.toml {OMNIGLOT}",
-        [
-            f"{OMNIGLOT} --ways 5 --ways 20 --shots 1 --targets 1 --episodes 600",
-            f"{OMNIGLOT} --ways 5 --ways 20 --ways 50 --ways 100 --shots 1 --shots 2 --shots 5 --targets 1 "
-            "--episodes 40 --plot {models}/versa.png",
-        ],
-    ),
     "views": ("{recipes}/views.toml --sets {sets}", [f"{VIEWS} --plot {{models}}/views.png"]),
     "cvae": ("{recipes}/views.toml --sets {sets} --set model.method=cvae", [f"{VIEWS} --shots 1"]),
     "cnaps": (

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from markdown_tables import markdown
 
-from claims.records import Records, Runs, over_seeds_and_tasks, signed
+from claims.records import OMNIGLOT, Records, Runs, over_seeds_and_tasks, signed
 from fewshot_mobile.cli.pictures import save_panels
 
 SEEDS = range(3)
@@ -22,7 +22,6 @@ VARIANTS = {
     "mmd": ("Cyclical MMD", "--set objective.regulariser=mmd"),
 }
 """The title and the options of each."""
-OMNIGLOT = "--data {sets}/omniglot"
 TEST = "--shots 1 --targets 5 --episodes 600 --per-episode"
 
 RUNS: Runs = {

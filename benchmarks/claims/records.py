@@ -13,6 +13,7 @@ from fewshot_mobile.evaluation.figures import Figure
 from fewshot_mobile.training.metrics import CURVES, read_log
 
 CURVE_POINTS = 120
+OMNIGLOT = "--data {sets}/omniglot"
 
 Runs = dict[str, tuple[str, list[str]]]
 """By the model's name: the arguments of `fsm train`, or none for a shipped model, and of each `fsm evaluate`."""
@@ -57,6 +58,10 @@ def curves_of(model: Path) -> Curves:
 def _thinned(values: Sequence[float]) -> list[float]:
     parts = np.array_split(np.array(values), min(len(values), CURVE_POINTS))
     return [float(f"{part.mean():.4g}") for part in parts]
+
+
+def figure_of(line: Line, name: str, decimals: int) -> Figure:
+    return Figure(line[name], line[f"{name}_interval"], decimals)
 
 
 def over_seeds_and_tasks(values: ArrayLike, decimals: int) -> Figure:

@@ -1,5 +1,6 @@
 import json
 from importlib import import_module
+from itertools import pairwise, product
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ def train(arguments):
     folder = Path(arguments[arguments.index("--out") + 1])
     folder.mkdir()
     log = [{"kind": "train", "episodes": number, "variance": number, "beta": 1} for number in range(1, 241)]
-    log += [{"kind": "validation", "episodes": number, "loss": 1, "accuracy": None} for number in (0, 240)]
+    log += [{"kind": "validation", "episodes": number, "loss": 1, "accuracy": 0.5} for number in (0, 240)]
     (folder / "metrics.jsonl").write_text("\n".join(map(json.dumps, log)))
 
 
@@ -65,7 +66,22 @@ def test_variants_are_paired_by_seed_and_by_task(run, tmp_path):
     assert (tmp_path / "models" / "annealing.png").exists()
 
 
+def test_versa_stands_beside_the_thesis_at_the_same_size_of_task(run, tmp_path, monkeypatch):
+    def sweep(arguments):
+        options = list(pairwise(arguments))
+        ways, shots = ([int(value) for name, value in options if name == each] for each in ("--ways", "--shots"))
+        for count, photos in product(ways, shots):
+            figures = {"accuracy": 100 - count, "accuracy_interval": 0.5, "nll": 1 / photos, "nll_interval": 0.25}
+            print(json.dumps({"ways": count, "shots": photos, **figures}))
+
+    monkeypatch.setitem(PRETENDED, "evaluate", sweep)
+    table = run("versa-long")[1]
+    assert "| 20 | 5 | 80.00 ± 0.50 | 98.77 ± 0.18 | 0.200 ± 0.250 | 0.031 ± 0.004 |" in table
+    assert "| 50 |" not in table
+    assert (tmp_path / "models" / "versa.png").exists()
+
+
 def test_a_name_that_fits_no_run_is_refused(run, capsys):
     with pytest.raises(SystemExit):
         run("cnap")
-    assert "no run is named cnap; give any of: versa, " in capsys.readouterr().err
+    assert "no run is named cnap; give any of: views, " in capsys.readouterr().err
