@@ -2,9 +2,9 @@
 
     python benchmarks/suggesting.py fast --data SETS/instre --data SETS/grocery --out suggesting.jsonl
 
-A user has taught one or two photos of each of eight things, and has a folder with more of them and of two other things. They
-get a list, teach the photos in it that show their things, and ask again. Each task is saved as it ends, and a saved
-one is not run again.
+A user has taught one or two photos of each of eight things, and has a folder with more of them and of two other
+things. They get a list, teach the photos in it that show their things, and ask again. Each task is saved as it ends,
+and a saved one is not run again.
 """
 
 import argparse
