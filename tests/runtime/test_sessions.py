@@ -28,13 +28,15 @@ def cache(expected, tmp_path, monkeypatch):
 
 
 def test_kept_graphs_are_loaded_the_next_time_and_give_the_same_answer(answer, expected, cache, monkeypatch):
+    monkeypatch.setenv("FSM_THREADS", "2")
     assert answer() == expected
     loaded, load = [], onnxruntime.InferenceSession
     monkeypatch.setattr(
         onnxruntime, "InferenceSession", lambda path, *a, **k: loaded.append(path) or load(path, *a, **k)
     )
     assert answer() == expected
-    assert [path.parent.parent for path in loaded] == [cache] * 4
+    assert [path.parent.parent for path in set(loaded)] == [cache] * 4
+    assert len(loaded) == 6  # The trunk and the classifier are loaded once to teach, and once to answer.
 
 
 def test_a_kept_graph_that_is_cut_short_is_made_again(answer, expected, cache):
