@@ -135,7 +135,7 @@ def evaluate(
     from fewshot_mobile.evaluation.contenders import runs_as_bundle
     from fewshot_mobile.evaluation.results import Request
 
-    request = Request(episodes, ways or (), shots or (), targets, seed, keep_film, bool(plot), head_alone)
+    request = Request(episodes, ways or (), shots or (), targets, seed, keep_film, bool(plot), head_alone, per_episode)
     if against is not None:
         _compare(model, against, sets, split, protocol, request, device, as_json)
         return

@@ -20,6 +20,7 @@ class Request:
     keep_film: bool = False
     plot: bool = False
     head_alone: bool = False
+    per_episode: bool = False
 
 
 @dataclass(frozen=True)

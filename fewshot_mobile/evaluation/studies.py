@@ -98,7 +98,10 @@ def active_learning(model: Model, images: ImageSet, request: Request) -> Run:
                 figures["gain_over_random"] = Figure.of(
                     [a[-1] - b[-1] for a, b in zip(rows, measured["random"], strict=True)]
                 )
-            lines.append(({"acquisition": name, "shots": shots, "runs": runs}, figures))
+            facts: dict[str, object] = {"acquisition": name, "shots": shots, "runs": runs}
+            if request.per_episode:
+                facts["curves"] = [[round(value, 2) for value in row] for row in rows]
+            lines.append((facts, figures))
         # As gains, since groups differ far more in their accuracy than in what new labels add to it.
         gains = {name: ([value - row[0] for value in row] for row in rows) for name, rows in measured.items()}
         series = {name: dict(enumerate(map(Figure.of, zip(*rows, strict=False)))) for name, rows in gains.items()}

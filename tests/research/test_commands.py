@@ -116,6 +116,15 @@ def test_only_transductive_batch_norm_changes_in_the_transduction_test(train, tm
     assert "has 5 outputs" in fsm("evaluate", model, "--data", "toys", "--ways", 6, "--shots", 1, "--episodes", 1)[2]
 
 
+def test_active_learning_lists_each_tasks_curve_only_when_asked(train, tmp_path):
+    options = "--data", "toys", "--protocol", "active", "--ways", 2, "--shots", 5, "--targets", 5, "--episodes", 2
+    model = train("protonet", tmp_path)
+    for line in lines("evaluate", model, *options, "--per-episode"):
+        assert [len(curve) for curve in line["curves"]] == [5, 5]  # A toy has 12 views, so the pool has 4.
+        assert [curve[-1] for curve in line["curves"]] == pytest.approx(line["last_values"], abs=0.01)
+    assert "curves" not in lines("evaluate", model, *options)[0]
+
+
 def test_a_stored_model_gives_the_answers_that_it_gave_when_it_was_saved():
     folder = KINDS.parent / "composed-model"
     with torch.no_grad():
