@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from claims.learning_curves import draw_learning
 from claims.records import curves_of
 from PIL import Image
 
@@ -25,15 +26,6 @@ from fewshot_mobile.models.store import load_model
 from fewshot_mobile.training.research import toy_gaussian
 
 PICTURES = Path(__file__).parent.parent / "docs" / "pictures"
-
-
-def validation_accuracy(runs: dict[str, Path], axes: Any) -> None:
-    for label, folder in runs.items():
-        curve = curves_of(folder)["validation"]
-        axes.plot(curve["episodes"], curve["accuracy"], label=label)
-    axes.set(xlabel="episodes", ylabel="validation accuracy")
-    axes.grid(alpha=0.3)
-    axes.legend(fontsize="small")
 
 
 def toy(shots: int, axes: Any) -> None:
@@ -66,13 +58,13 @@ def main() -> None:
     models, omniglot = options.models, open_set(options.sets / "omniglot")
     save_panels({f"{shots} shots": partial(toy, shots) for shots in (5, 10)}, PICTURES / "toy-gaussian.png")
 
-    norms = {norm: models / f"maml-{norm}" for norm in ("tasknorm-i", "cbn", "tbn")}
+    norms = {norm: [curves_of(models / f"maml-{norm}")] for norm in ("tasknorm-i", "cbn", "tbn")}
     sets = [
         omniglot.only("test"),
         *(open_set(options.sets / name).only("test") for name in ("grocery", "quickdraw", "mnist")),
     ]
     inside = panels_of(classifier(models / "cnaps-tasknorm"), sets)
-    save_panels({"MAML on Omniglot": partial(validation_accuracy, norms)}, PICTURES / "norms.png")
+    save_panels({"MAML on Omniglot": partial(draw_learning, norms, "validation", "accuracy")}, PICTURES / "norms.png")
     save_panels({name: inside[name] for name in ("TaskNorm's alpha", "Task embeddings")}, PICTURES / "tasknorm.png")
 
     for name in ("annealing.png", "versa.png"):

@@ -17,7 +17,7 @@ import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from claims import annealing, versa
+from claims import active, annealing, cnaps, tasknorm, versa
 from claims.records import OMNIGLOT, Records, Runs, curves_of
 
 from fewshot_mobile.cli.main import app
@@ -25,7 +25,6 @@ from fewshot_mobile.cli.main import app
 HERE = Path(__file__).parent
 FEW_SHOT = f"{OMNIGLOT} --data {{sets}}/grocery --data {{sets}}/mnist --ways 10 --shots 2 --targets 2 --episodes 40"
 CLIPS = "--data {sets}/grocery --protocol clips --ways 5 --shots 1 --targets 1 --episodes 60"
-ACTIVE = f"{OMNIGLOT} --protocol active --keep-film --episodes 16 --ways 15 --plot {{models}}/active-NAME.png"
 CONTINUAL = "--protocol continual --split all --episodes 3"
 BRIEF = f"{OMNIGLOT} --ways 20 --shots 1 --targets 1 --episodes 150"
 TRANSDUCTION = f"{OMNIGLOT} --protocol transduction --ways 5 --shots 1 --targets 2 --episodes 100"
@@ -45,7 +44,7 @@ CLIP_TRAINING = (
     "--set model.weighter=true --set episode.frames=4 --set episode.spoiled=0.7 --set episode.ways=[3,4] "
     "--set episode.shots=[1,1] --set episode.targets=1 --data {sets}/grocery --data {sets}/caltech101 --episodes 300"
 )
-CLAIMS = (versa, annealing)
+CLAIMS = (cnaps, tasknorm, active, versa, annealing)
 RUNS: Runs = {
     "views": ("{recipes}/views.toml --sets {sets}", [f"{VIEWS} --plot {{models}}/views.png"]),
     "cvae": ("{recipes}/views.toml --sets {sets} --set model.method=cvae", [f"{VIEWS} --shots 1"]),
@@ -54,26 +53,15 @@ RUNS: Runs = {
         [
             FEW_SHOT,
             CLIPS,
-            ACTIVE.replace("NAME", "cnaps"),
             f"--data {{sets}}/mnist {CONTINUAL} --targets 20",
             f"--data {{sets}}/cifar100 {CONTINUAL} --targets 3",
         ],
     ),
     "unadapted": ("{recipes}/cnaps.toml --sets {sets} --set model.adapter=none", [FEW_SHOT]),
-    "simple-cnaps": (
-        "{recipes}/cnaps.toml --sets {sets} --set model.head=mahalanobis",
-        [FEW_SHOT, ACTIVE.replace("NAME", "simple-cnaps")],
-    ),
     "cnaps-ar": ("{recipes}/cnaps.toml --sets {sets} --set model.adapter=film-ar", [FEW_SHOT]),
-    "cnaps-tasknorm": ("{recipes}/cnaps.toml --sets {sets} --set model.norm=tasknorm-i", [FEW_SHOT]),
     "v-cnaps": (f"{{recipes}}/cnaps.toml {CLIP_TRAINING}", [CLIPS]),
     "averaging": (f"{{recipes}}/cnaps.toml {CLIP_TRAINING} --set model.weighter=false", [CLIPS]),
     "fast": ("", [f"--data {{sets}}/mnist {CONTINUAL} --shots 1 --shots 10 --targets 5"]),
-    "protonet": (
-        f"protonet {OMNIGLOT} --episodes 300 --ways 20 --set episode.targets=3 --set training.validations=1 "
-        "--set training.validation_episodes=10",
-        [BRIEF, ACTIVE.replace("NAME", "protonet")],
-    ),
     **{
         f"maml-{norm}": (f"{{recipes}}/maml.toml {OMNIGLOT} --set model.norm={norm}", [TRANSDUCTION])
         for norm in ("tasknorm-i", "cbn", "tbn")
@@ -106,7 +94,8 @@ def main() -> None:
     chosen = [name for pattern in options.names for name in RUNS if fnmatchcase(name, pattern)]
     for name in chosen:
         training, evaluations = RUNS[name]
-        model = f"{{models}}/{name}" if training else name
+        folder, _, _ = name.partition(":")
+        model = f"{{models}}/{folder}" if training else folder
         commands = [f"train {training} --out {model} --resume"] * bool(training)
         for command in (*commands, *(f"evaluate {model} {each} --json" for each in evaluations)):
             arguments = [word.format(**places) for word in command.split()]
@@ -115,7 +104,7 @@ def main() -> None:
                 continue
             record = {"model": name, "command": command, **run(arguments)}
             if command.startswith("train"):
-                record["curves"] = curves_of(options.models / name)
+                record |= {"model": folder, "curves": curves_of(options.models / folder)}
             records.add(record)
     for claim in CLAIMS:
         if claim.RUNS.keys() & chosen:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from markdown_tables import markdown
 
+from claims.learning_curves import draw_learning
 from claims.records import OMNIGLOT, Records, Runs, over_seeds_and_tasks, signed
 from fewshot_mobile.cli.pictures import save_panels
 
@@ -40,10 +41,11 @@ def report(records: Records, pictures: Path) -> str:
     if not seeds:
         return "Annealing has no table until every variant of one seed has been run."
     models = {title: [f"annealing-{variant}-{seed}" for seed in seeds] for variant, (title, _) in VARIANTS.items()}
+    curves = {title: [records.training(name)["curves"] for name in names] for title, names in models.items()}
     panels = {
-        "The regulariser's weight": partial(_draw, records, models, "train", "beta"),
-        "The posterior's variance": partial(_draw, records, models, "train", "variance"),
-        "Negative log-likelihood on validation": partial(_draw, records, models, "validation", "loss"),
+        "The regulariser's weight": partial(draw_learning, curves, "train", "beta"),
+        "The posterior's variance": partial(draw_learning, curves, "train", "variance"),
+        "Negative log-likelihood on validation": partial(draw_learning, curves, "validation", "loss"),
     }
     save_panels(panels, pictures / "annealing.png")
     return _table(records, models)
@@ -67,16 +69,3 @@ def _table(records: Records, models: Mapping[str, Sequence[str]]) -> str:
         cells = cell(names, "accuracy_values", 2), cell(names, "nll_values", 3), cell(names, "calibration_error", 2)
         rows.append([title, len(names), *cells, f"{variance:.2g}"])
     return markdown(["Variant", "Seeds", "Accuracy", "Negative log-likelihood", "Calibration error", "Variance"], rows)
-
-
-def _draw(records: Records, models: Mapping[str, Sequence[str]], kind: str, name: str, axes: Any) -> None:
-    """The mean of the seeds. The first validation is of an untrained model, and is left out."""
-    first = int(kind == "validation")
-    for number, (title, names) in enumerate(models.items()):
-        curves = [records.training(each)["curves"][kind] for each in names]
-        if name in curves[0]:
-            means = np.mean([each[name] for each in curves], 0)
-            axes.plot(curves[0]["episodes"][first:], means[first:], color=f"C{number}", label=title)
-    axes.set(xlabel="episodes", yscale="log" if name == "variance" else "linear")
-    axes.grid(alpha=0.3)
-    axes.legend(fontsize="small")

@@ -16,7 +16,10 @@ CURVE_POINTS = 120
 OMNIGLOT = "--data {sets}/omniglot"
 
 Runs = dict[str, tuple[str, list[str]]]
-"""By the model's name: the arguments of `fsm train`, or none for a shipped model, and of each `fsm evaluate`."""
+"""By the run's name: the arguments of `fsm train`, or none for a shipped model, and of each `fsm evaluate`.
+
+The name is the model's. A further study of the same model is named MODEL:STUDY.
+"""
 Line = dict[str, Any]
 Curves = dict[str, dict[str, list[float]]]
 """By "train" or "validation", and then by the figure's name."""
@@ -62,6 +65,12 @@ def _thinned(values: Sequence[float]) -> list[float]:
 
 def figure_of(line: Line, name: str, decimals: int) -> Figure:
     return Figure(line[name], line[f"{name}_interval"], decimals)
+
+
+def beside(line: Line, other: Line, name: str) -> str:
+    """A percentage, and in brackets its difference from the other's on the same tasks."""
+    changes = np.subtract(line[f"{name}_values"], other[f"{name}_values"])
+    return f"{line[name]:.1f} ({signed(Figure.of(changes.tolist()))})"
 
 
 def over_seeds_and_tasks(values: ArrayLike, decimals: int) -> Figure:

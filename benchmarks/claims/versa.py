@@ -7,6 +7,7 @@ from typing import Any
 
 from markdown_tables import markdown
 
+from claims.learning_curves import draw_learning
 from claims.records import OMNIGLOT, Line, Records, Runs, figure_of
 from fewshot_mobile.cli.pictures import save_panels
 from fewshot_mobile.evaluation.figures import Figure
@@ -39,8 +40,9 @@ def report(records: Records, pictures: Path) -> str:
     series: dict[str, dict[int, Figure]] = {}
     for line in sweep:
         series.setdefault(f"{line['shots']}-shot", {})[line["ways"]] = figure_of(line, "accuracy", 1)
+    learning = {"VERSA": [records.training(MODEL)["curves"]]}
     panels: dict[str, Callable[[Any], None]] = {
-        "Validation, at 60 ways and 1 shot": partial(_draw_training, records.training(MODEL)),
+        "Validation, at 60 ways and 1 shot": partial(draw_learning, learning, "validation", "accuracy"),
         "One model at every size of task": curves("ways", series),
     }
     save_panels(panels, pictures / "versa.png")
@@ -51,11 +53,3 @@ def report(records: Records, pictures: Path) -> str:
 def _row(line: Line) -> list[object]:
     accuracy, nll = THESIS[line["ways"], line["shots"]]
     return [line["ways"], line["shots"], figure_of(line, "accuracy", 2), accuracy, figure_of(line, "nll", 3), nll]
-
-
-def _draw_training(record: Line, axes: Any) -> None:
-    """The first validation is of an untrained model, and is left out."""
-    curve = record["curves"]["validation"]
-    axes.plot(curve["episodes"][1:], [100 * each for each in curve["accuracy"][1:]], "o-")
-    axes.set(xlabel="episodes", ylabel="accuracy, %")
-    axes.grid(alpha=0.3)

@@ -85,3 +85,49 @@ def test_a_name_that_fits_no_run_is_refused(run, capsys):
     with pytest.raises(SystemExit):
         run("cnap")
     assert "no run is named cnap; give any of: views, " in capsys.readouterr().err
+
+
+def test_a_variant_of_cnaps_is_paired_with_it_on_each_set(run, tmp_path, monkeypatch):
+    def five_sets(arguments):
+        """The tasks differ a great deal. z_AR gains the set's number on every task."""
+        for number in range(arguments.count("--data")):
+            values = [each + number * arguments[1].endswith("-ar") for each in (50, 70, 90)]
+            print(json.dumps({"accuracy": values[1], "accuracy_interval": 49.7, "accuracy_values": values}))
+
+    monkeypatch.setitem(PRETENDED, "evaluate", five_sets)
+    assert "no table until cnaps-long has been run" in run("cnaps-long-ar")[1]
+    table = run("cnaps-long")[1]
+    assert "| CNAPs | 0 | 70.0 ± 49.7 | 70.0 ± 49.7 |" in table
+    assert "| With z_AR | 0 | 70.0 (+0.0 ± 0.0) | 71.0 (+1.0 ± 0.0) | 72.0 (+2.0 ± 0.0) |" in table
+    assert "TaskNorm" not in table
+    assert (tmp_path / "models" / "cnaps.png").exists()
+
+
+def test_studies_of_one_model_train_it_once_and_pool_their_seeds(run, tmp_path, monkeypatch):
+    def choose(arguments):
+        """Entropy ends ahead by the seed, and the variation ratio behind by 1."""
+        seed = int(arguments[arguments.index("--seed") + 1])
+        for acquisition, gain in (("random", 0), ("entropy", seed), ("variation-ratio", -1)):
+            curves = [[first, first + 1, first + 2 + gain] for first in (60, 80)]
+            print(json.dumps({"acquisition": acquisition, "curves": curves}))
+
+    monkeypatch.setitem(PRETENDED, "evaluate", choose)
+    commands, table = run("cnaps-long:active", "cnaps-long:active-kept")
+    assert commands == ["train", *["evaluate"] * 10]
+    assert "| CNAPs, Omniglot | 10 | 70.0 | 72.0 | +2.0 ± 1.1 | -1.0 ± 0.0 |" in table
+    assert sorted(each.name for each in (tmp_path / "models").iterdir()) == ["active.png", "cnaps-long", "papers.jsonl"]
+
+
+def test_the_untrained_norms_are_paired_at_the_same_size_and_shots(run, monkeypatch):
+    def lose(arguments):
+        """TaskNorm loses 840 over the side, and each shot gains 1."""
+        *_, size = arguments[1].split("-")
+        shots = int(arguments[arguments.index("--shots") + 1])
+        accuracy = 50 + shots - ("tasknorm" in arguments[1]) * 840 / int(size)
+        figures = {"accuracy": accuracy, "accuracy_interval": 0, "accuracy_values": [accuracy] * 2}
+        print(json.dumps({"set": "grocery", "shots": shots, **figures}))
+
+    monkeypatch.setitem(PRETENDED, "evaluate", lose)
+    table = run("untrained-*")[1]
+    assert "| grocery | 84 | 100 | 60.0 ± 0.0 | 50.0 (-10.0 ± 0.0) |" in table
+    assert "| grocery | 224 | 20 | 52.0 ± 0.0 | 48.2 (-3.8 ± 0.0) |" in table
