@@ -63,14 +63,12 @@ def main() -> None:
         omniglot.only("test"),
         *(open_set(options.sets / name).only("test") for name in ("grocery", "quickdraw", "mnist")),
     ]
-    inside = panels_of(classifier(models / "cnaps-tasknorm"), sets)
+    inside = panels_of(classifier(models / "cnaps-long-tasknorm"), sets)
     save_panels({"MAML on Omniglot": partial(draw_learning, norms, "validation", "accuracy")}, PICTURES / "norms.png")
     save_panels({name: inside[name] for name in ("TaskNorm's alpha", "Task embeddings")}, PICTURES / "tasknorm.png")
 
-    for name in ("annealing.png", "versa.png"):
+    for name in ("active.png", "annealing.png", "cnaps.png", "versa.png"):
         shutil.copyfile(models / name, PICTURES / name)
-    curves = [np.asarray(Image.open(models / f"active-{name}.png")) for name in ("cnaps", "simple-cnaps", "protonet")]
-    Image.fromarray(np.concatenate(curves, 1)).save(PICTURES / "active.png")
 
     generator = as_view_generator(load_model(models / "views").model, "the model named views is a classifier")
     views = comparison(generator, with_angles(open_set("toys")).only("test"), seed=0, objects=4)
