@@ -8,6 +8,7 @@ from markdown_tables import markdown
 from claims.learning_curves import draw_learning
 from claims.records import Line, Records, Runs, beside, figure_of
 from fewshot_mobile.cli.pictures import save_panels
+from fewshot_mobile.evaluation.figures import Figure
 
 MODEL = "cnaps-long"
 SETS = {
@@ -54,8 +55,12 @@ def report(records: Records, pictures: Path) -> str:
         else:
             cells = [beside(*pair, "accuracy") for pair in zip(_by_set(records, name), plain, strict=True)]
         rows.append([title, minutes, *cells])
-    return markdown(["Model", "Minutes", *SETS.values()], rows)
+    return markdown(["Model", "Minutes", *SETS.values(), "All"], rows)
 
 
 def _by_set(records: Records, model: str) -> list[Line]:
-    return records.lines(model)[: len(SETS)]
+    """And last, all their tasks together."""
+    lines = records.lines(model)
+    values = [value for line in lines for value in line["accuracy_values"]]
+    overall = Figure.of(values)
+    return [*lines, {"accuracy": overall.mean, "accuracy_interval": overall.interval, "accuracy_values": values}]

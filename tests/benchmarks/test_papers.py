@@ -99,6 +99,7 @@ def test_a_variant_of_cnaps_is_paired_with_it_on_each_set(run, tmp_path, monkeyp
     table = run("cnaps-long")[1]
     assert "| CNAPs | 0 | 70.0 ± 49.7 | 70.0 ± 49.7 |" in table
     assert "| With z_AR | 0 | 70.0 (+0.0 ± 0.0) | 71.0 (+1.0 ± 0.0) | 72.0 (+2.0 ± 0.0) |" in table
+    assert "| 74.0 (+4.0 ± 0.0) | 72.0 (+2.0 ± 0.8) |" in table  # The last set, and all fifteen tasks.
     assert "TaskNorm" not in table
     assert (tmp_path / "models" / "cnaps.png").exists()
 
