@@ -106,6 +106,14 @@ def test_a_pretrained_backbone_goes_into_cnaps_and_only_joint_training_changes_i
     assert 0 < (stem - load_file(first / "model.safetensors")["conv1.weight"]).abs().max() < 0.01
 
 
+@pytest.mark.parametrize("name", ["cnaps-pretrain", "protonet", "versa-views"])
+@pytest.mark.parametrize("setting", [("augment=false", "augment=true"), ("precision=float32", "precision=bfloat16")])
+def test_each_kind_of_trainer_follows_the_setting(train, tmp_path, name, setting):
+    folders = [train(name, tmp_path / each, "--set", f"training.{each}") for each in setting]
+    first, second = (load_file(folder / "checkpoint.safetensors") for folder in folders)
+    assert not all(torch.equal(first[key], second[key]) for key in first if key.startswith("model/"))
+
+
 def test_only_transductive_batch_norm_changes_in_the_transduction_test(train, tmp_path):
     options = "--data", "toys", "--protocol", "transduction", "--ways", 3, "--shots", 1, "--targets", 2, "--episodes", 1
     for norm in ("tbn", "tasknorm-i"):

@@ -18,8 +18,9 @@ class FirstStage(Model):
         with torch.no_grad():
             self.output = nn.Linear(self.network(torch.zeros(1, 3, config.size, config.size)).shape[1], classes)
 
-    def features(self, pixels: Tensor) -> Tensor:
-        """`pixels` is [photos, 3, size, size], from 0 to 1."""
+    def features(self, photos: Tensor) -> Tensor:
+        """`photos` is uint8 [photos, size, size, 3]."""
+        pixels = photos.permute(0, 3, 1, 2) / 255
         mean, std = (pixels.new_tensor(self._source.statistic(name))[:, None, None] for name in ("mean", "std"))
         features: Tensor = self.network((pixels - mean) / std)
         return features

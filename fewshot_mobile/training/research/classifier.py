@@ -14,6 +14,7 @@ from fewshot_mobile.models.research.config import ResearchConfig
 from fewshot_mobile.models.research.posteriors import PosteriorHead
 from fewshot_mobile.training.logistic import logistic_regression
 from fewshot_mobile.training.recipe import Recipe
+from fewshot_mobile.training.research.augmentation import augmented
 from fewshot_mobile.training.research.ml_pip import posterior_objective
 from fewshot_mobile.training.sources import TrainingData, Weighted
 from fewshot_mobile.training.trainer import Step, Trainer, Validation
@@ -36,9 +37,14 @@ class ResearchTrainer(Trainer):
         learner = self._learner
         name, episode = self.data.episode(settings.seed, number)
         labels = learner.labels(episode.target_labels)
+        context = learner.read(episode.context)
+        targets = learner.read(episode.targets)
+        if settings.augment:
+            context = augmented(context)
+            targets = augmented(targets)
         with torch.autocast(model.device.type, torch.bfloat16, enabled=self.in_bfloat16):
-            adaptation = model.adapt(learner.read(episode.context), learner.labels(episode.context_labels))
-            features = model.target_features(adaptation, learner.read(episode.targets))
+            adaptation = model.adapt(context, learner.labels(episode.context_labels))
+            features = model.target_features(adaptation, targets)
         logits = model.logits(adaptation, features)
         objective = functional.cross_entropy(logits, labels)
         figures = {"loss": float(objective.detach()), "accuracy": float((logits.argmax(1) == labels).float().mean())}

@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torchvision.transforms import v2
 
 from fewshot_mobile.data.imageset import Photo
 from fewshot_mobile.data.pixels import pixels_of
@@ -17,6 +16,7 @@ from fewshot_mobile.models.research.config import BackboneConfig
 from fewshot_mobile.models.research.first_stage import FirstStage
 from fewshot_mobile.models.research.heads import Context, PrototypeHead
 from fewshot_mobile.training.recipe import Recipe
+from fewshot_mobile.training.research.augmentation import augmented
 from fewshot_mobile.training.sources import TrainingData, Weighted
 from fewshot_mobile.training.trainer import Step, Trainer, Validation
 
@@ -36,12 +36,6 @@ class FirstStageTrainer(Trainer):
             for _ in sampler.images.classes
         ]
         self.model = FirstStage(config, len(self._classes)).to(device)
-        changes = [
-            v2.RandomResizedCrop(config.size, (0.5, 1)),
-            v2.RandomHorizontalFlip(),
-            v2.ColorJitter(0.4, 0.4, 0.4),
-        ]
-        self._augment = v2.Compose(changes)
 
     def step(self, number: int, progress: float) -> Step:
         model = self.model.train()
@@ -50,7 +44,7 @@ class FirstStageTrainer(Trainer):
         drawn = rng.choices(range(len(self._classes)), self._weights, k=settings.batch_photos)
         pixels = self._pixels([rng.choice(rng.choice(self._classes[label].recordings)) for label in drawn])
         if settings.augment:
-            pixels = torch.stack([self._augment(each) for each in pixels])
+            pixels = augmented(pixels)
         with torch.autocast(model.device.type, torch.bfloat16, enabled=self.in_bfloat16):
             logits = model.output(model.features(pixels)).float()
             labels = torch.tensor(drawn, device=model.device)
@@ -67,7 +61,7 @@ class FirstStageTrainer(Trainer):
         self.model.as_backbone().save(folder)
 
     def _pixels(self, photos: Sequence[Photo]) -> Tensor:
-        return torch.from_numpy(pixels_of(photos, self._size)).to(self.model.device).permute(0, 3, 1, 2) / 255
+        return torch.from_numpy(pixels_of(photos, self._size)).to(self.model.device)
 
     @torch.no_grad()
     def _score(self, source: Weighted) -> tuple[float, float]:

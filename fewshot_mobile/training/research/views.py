@@ -3,12 +3,12 @@
 import statistics
 
 import torch
-from torch import Tensor
 
 from fewshot_mobile.models.research.config import ViewsConfig
-from fewshot_mobile.models.research.reconstruction import Views, reconstruct, views_of
+from fewshot_mobile.models.research.reconstruction import reconstruct, views_of
 from fewshot_mobile.models.research.views import SIDE, ViewGenerator
 from fewshot_mobile.training.recipe import Recipe
+from fewshot_mobile.training.research.new_objects import Changes
 from fewshot_mobile.training.sources import TrainingData, Weighted
 from fewshot_mobile.training.trainer import Step, Trainer, Validation
 
@@ -27,14 +27,16 @@ class ViewsTrainer(Trainer):
         context = views_of(episode.context, episode.context_labels, model.device)
         targets = views_of(episode.targets, episode.target_labels, model.device)
         if self.recipe.training.augment:
-            changes = torch.rand(max(episode.context_labels) + 1, 2).to(model.device)
-            context = _changed(context, changes)
-            targets = _changed(targets, changes)
+            changes = Changes.drawn(max(episode.context_labels) + 1, model.device)
+            context = changes.applied(context)
+            targets = changes.applied(targets)
         if config.method == "cvae":  # It has no tasks: each view is encoded and decoded on its own.
             context = targets = targets._replace(objects=torch.arange(len(targets.objects), device=model.device))
-        posterior = model.posterior(*context)
-        codes = posterior.sample(torch.randn(posterior.mean.shape).to(model.device))
-        error = (model.generate(codes[targets.objects], targets.degrees) - targets.images).square().mean()
+        with torch.autocast(model.device.type, torch.bfloat16, enabled=self.in_bfloat16):
+            posterior = model.posterior(*context)
+            codes = posterior.sample(torch.randn(posterior.mean.shape).to(model.device))
+            images = model.generate(codes[targets.objects], targets.degrees)
+        error = (images - targets.images).square().mean()
         objective = error / (2 * config.pixel_noise**2)  # The Gaussian's negative log-likelihood, for each pixel.
         if config.method == "cvae":
             objective = objective + posterior.divergence().sum(1).mean() / SIDE**2
@@ -51,13 +53,3 @@ class ViewsTrainer(Trainer):
             images = reconstruct(self.model, context, targets.degrees, targets.objects)
             errors.append(float((images - targets.images).square().mean()))
         return statistics.fmean(errors)
-
-
-def _changed(views: Views, changes: Tensor) -> Views:
-    """Makes new objects: each may be mirrored, and is lit more or less."""
-    mirrored, light = changes[views.objects].unbind(1)
-    images = torch.where(mirrored[:, None, None, None] < 0.5, views.images.flip(3), views.images)
-    azimuth, elevation = views.degrees.unbind(1)
-    azimuth = torch.where(mirrored < 0.5, -azimuth, azimuth)
-    images = (images * (0.7 + 0.6 * light)[:, None, None, None]).clamp_max(1)
-    return Views(images, torch.stack([azimuth, elevation], 1), views.objects)
