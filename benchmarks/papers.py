@@ -17,7 +17,7 @@ import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from claims import active, annealing, cnaps, tasknorm, versa
+from claims import active, annealing, cnaps, stages, tasknorm, versa
 from claims.records import OMNIGLOT, Records, Runs, curves_of
 
 from fewshot_mobile.cli.main import app
@@ -44,7 +44,7 @@ CLIP_TRAINING = (
     "--set model.weighter=true --set episode.frames=4 --set episode.spoiled=0.7 --set episode.ways=[3,4] "
     "--set episode.shots=[1,1] --set episode.targets=1 --data {sets}/grocery --data {sets}/caltech101 --episodes 300"
 )
-CLAIMS = (cnaps, tasknorm, active, versa, annealing)
+CLAIMS = (tasknorm, cnaps, active, stages, versa, annealing)
 RUNS: Runs = {
     "views": ("{recipes}/views.toml --sets {sets}", [f"{VIEWS} --plot {{models}}/views.png"]),
     "cvae": ("{recipes}/views.toml --sets {sets} --set model.method=cvae", [f"{VIEWS} --shots 1"]),

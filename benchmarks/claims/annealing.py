@@ -41,7 +41,7 @@ def report(records: Records, pictures: Path) -> str:
     if not seeds:
         return "Annealing has no table until every variant of one seed has been run."
     models = {title: [f"annealing-{variant}-{seed}" for seed in seeds] for variant, (title, _) in VARIANTS.items()}
-    curves = {title: [records.training(name)["curves"] for name in names] for title, names in models.items()}
+    curves = {title: [records.curves(name) for name in names] for title, names in models.items()}
     panels = {
         "The regulariser's weight": partial(draw_learning, curves, "train", "beta"),
         "The posterior's variance": partial(draw_learning, curves, "train", "variance"),
@@ -65,7 +65,7 @@ def _table(records: Records, models: Mapping[str, Sequence[str]]) -> str:
 
     rows = []
     for title, names in models.items():
-        variance = fmean(records.training(name)["curves"]["train"]["variance"][-1] for name in names)
+        variance = fmean(records.curves(name)["train"]["variance"][-1] for name in names)
         cells = cell(names, "accuracy_values", 2), cell(names, "nll_values", 3), cell(names, "calibration_error", 2)
         rows.append([title, len(names), *cells, f"{variance:.2g}"])
     return markdown(["Variant", "Seeds", "Accuracy", "Negative log-likelihood", "Calibration error", "Variance"], rows)

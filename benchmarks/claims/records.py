@@ -45,7 +45,16 @@ class Records:
         """All that its evaluations printed, in order."""
         return [line for record in self._records if record["model"] == model for line in record["lines"]]
 
-    def training(self, model: str) -> Line:
+    def curves(self, model: str) -> Curves:
+        curves: Curves = self._training(model)["curves"]
+        return curves
+
+    def minutes(self, model: str) -> int:
+        """Of training, on the processor."""
+        seconds: int = self._training(model)["cpu_seconds"]
+        return round(seconds / 60)
+
+    def _training(self, model: str) -> Line:
         return next(each for each in self._records if each["model"] == model and each["command"].startswith("train"))
 
 
@@ -67,10 +76,10 @@ def figure_of(line: Line, name: str, decimals: int) -> Figure:
     return Figure(line[name], line[f"{name}_interval"], decimals)
 
 
-def beside(line: Line, other: Line, name: str) -> str:
-    """A percentage, and in brackets its difference from the other's on the same tasks."""
-    changes = np.subtract(line[f"{name}_values"], other[f"{name}_values"])
-    return f"{line[name]:.1f} ({signed(Figure.of(changes.tolist()))})"
+def beside(values: Sequence[float], others: Sequence[float], decimals: int = 1) -> str:
+    """The mean, and in brackets its difference from that of the others on the same tasks."""
+    change = Figure.of(np.subtract(values, others).tolist(), decimals=decimals)
+    return f"{np.mean(values):.{decimals}f} ({signed(change)})"
 
 
 def over_seeds_and_tasks(values: ArrayLike, decimals: int) -> Figure:

@@ -40,7 +40,7 @@ def report(records: Records, pictures: Path) -> str:
     series: dict[str, dict[int, Figure]] = {}
     for line in sweep:
         series.setdefault(f"{line['shots']}-shot", {})[line["ways"]] = figure_of(line, "accuracy", 1)
-    learning = {"VERSA": [records.training(MODEL)["curves"]]}
+    learning = {"VERSA": [records.curves(MODEL)]}
     panels: dict[str, Callable[[Any], None]] = {
         "Validation, at 60 ways and 1 shot": partial(draw_learning, learning, "validation", "accuracy"),
         "One model at every size of task": curves("ways", series),

@@ -121,8 +121,8 @@ def test_studies_of_one_model_train_it_once_and_pool_their_seeds(run, tmp_path, 
 
 def test_the_untrained_norms_are_paired_at_the_same_size_and_shots(run, monkeypatch):
     def lose(arguments):
-        """TaskNorm loses 840 over the side, and each shot gains 1."""
-        *_, size = arguments[1].split("-")
+        """TaskNorm loses 840 over the side, or 2 after a first stage, and each shot gains 1."""
+        size = arguments[1].split("-")[-1].replace("stage", "420")
         shots = int(arguments[arguments.index("--shots") + 1])
         accuracy = 50 + shots - ("tasknorm" in arguments[1]) * 840 / int(size)
         figures = {"accuracy": accuracy, "accuracy_interval": 0, "accuracy_values": [accuracy] * 2}
@@ -130,5 +130,21 @@ def test_the_untrained_norms_are_paired_at_the_same_size_and_shots(run, monkeypa
 
     monkeypatch.setitem(PRETENDED, "evaluate", lose)
     table = run("untrained-*")[1]
-    assert "| grocery | 84 | 100 | 60.0 ± 0.0 | 50.0 (-10.0 ± 0.0) |" in table
-    assert "| grocery | 224 | 20 | 52.0 ± 0.0 | 48.2 (-3.8 ± 0.0) |" in table
+    assert "| grocery | The hub's | 84 | 100 | 60.0 ± 0.0 | 50.0 (-10.0 ± 0.0) |" in table
+    assert "| grocery | The hub's | 224 | 20 | 52.0 ± 0.0 | 48.2 (-3.8 ± 0.0) |" in table
+    assert "| grocery | After a first stage at 84 px | 84 | 20 | 52.0 ± 0.0 | 50.0 (-2.0 ± 0.0) |" in table
+
+
+def test_each_way_to_train_is_paired_with_one_from_the_same_start(run, monkeypatch):
+    def score(arguments):
+        name = Path(arguments[1]).name
+        accuracy = {"hub-film": 80, "hub-parallel": 79, "hub-joint": 83, "scratch-second-stage": 60}.get(name, 55)
+        for _ in range(arguments.count("--data")):
+            print(json.dumps({"accuracy_values": [accuracy] * 2}))
+
+    monkeypatch.setitem(PRETENDED, "evaluate", score)
+    commands, table = run("scratch-*", "hub-*")
+    assert commands[:3] == ["train", "train", "evaluate"]  # The first stage leaves a backbone, which takes no test.
+    assert "| Parallel adapters | 0 | 79.0 (-1.0 ± 0.0) |" in table
+    assert "| FiLM and the backbone jointly | 0 | 83.0 (+3.0 ± 0.0) |" in table
+    assert "| Jointly | 0 | 55.0 (-5.0 ± 0.0) |" in table
