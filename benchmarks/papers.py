@@ -17,7 +17,7 @@ import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from claims import active, annealing, cnaps, stages, tasknorm, versa
+from claims import active, annealing, cnaps, stages, tasknorm, versa, views
 from claims.records import OMNIGLOT, Records, Runs, curves_of
 
 from fewshot_mobile.cli.main import app
@@ -28,7 +28,6 @@ CLIPS = "--data {sets}/grocery --protocol clips --ways 5 --shots 1 --targets 1 -
 CONTINUAL = "--protocol continual --split all --episodes 3"
 BRIEF = f"{OMNIGLOT} --ways 20 --shots 1 --targets 1 --episodes 150"
 TRANSDUCTION = f"{OMNIGLOT} --protocol transduction --ways 5 --shots 1 --targets 2 --episodes 100"
-VIEWS = "--protocol views --data toys --data {sets}/eth80 --data {sets}/coil20"
 BRIEF_VARIANTS = {
     "plain": "",
     "np": "--set model.head=neural-process",
@@ -44,10 +43,8 @@ CLIP_TRAINING = (
     "--set model.weighter=true --set episode.frames=4 --set episode.spoiled=0.7 --set episode.ways=[3,4] "
     "--set episode.shots=[1,1] --set episode.targets=1 --data {sets}/grocery --data {sets}/caltech101 --episodes 300"
 )
-CLAIMS = (tasknorm, cnaps, active, stages, versa, annealing)
+CLAIMS = (tasknorm, cnaps, active, stages, versa, annealing, views)
 RUNS: Runs = {
-    "views": ("{recipes}/views.toml --sets {sets}", [f"{VIEWS} --plot {{models}}/views.png"]),
-    "cvae": ("{recipes}/views.toml --sets {sets} --set model.method=cvae", [f"{VIEWS} --shots 1"]),
     "cnaps": (
         "{recipes}/cnaps.toml --sets {sets}",
         [
