@@ -55,7 +55,6 @@ RUNS: Runs = {
         ],
     ),
     "unadapted": ("{recipes}/cnaps.toml --sets {sets} --set model.adapter=none", [FEW_SHOT]),
-    "simple-cnaps": ("{recipes}/cnaps.toml --sets {sets} --set model.head=mahalanobis", [FEW_SHOT]),
     "v-cnaps": (f"{{recipes}}/cnaps.toml {CLIP_TRAINING}", [CLIPS]),
     "averaging": (f"{{recipes}}/cnaps.toml {CLIP_TRAINING} --set model.weighter=false", [CLIPS]),
     "fast": ("", [f"--data {{sets}}/mnist {CONTINUAL} --shots 1 --shots 10 --targets 5"]),

@@ -23,6 +23,9 @@ VARIANTS = {
     "mmd": ("Cyclical MMD", "--set objective.regulariser=mmd"),
 }
 """The title and the options of each."""
+ON_CIFAR = ("plain", "cyclical")
+"""The best two on Omniglot's validation classes."""
+CIFAR = "--data {sets}/cifar100"
 TEST = "--shots 1 --targets 5 --episodes 600 --per-episode"
 
 RUNS: Runs = {
@@ -32,22 +35,34 @@ RUNS: Runs = {
     )
     for seed in SEEDS
     for variant, (_, options) in VARIANTS.items()
+} | {
+    f"annealing-cifar-{variant}-{seed}": (
+        f"{{recipes}}/annealing-cifar.toml {CIFAR} --seed {seed} {VARIANTS[variant][1]}",
+        [f"{CIFAR} --ways 5 {TEST}"],
+    )
+    for seed in SEEDS
+    for variant in ON_CIFAR
 }
 
 
 def report(records: Records, pictures: Path) -> str:
+    studies = {"annealing": tuple(VARIANTS), "annealing-cifar": ON_CIFAR}
+    return "\n\n".join(_study(records, pictures, prefix, variants) for prefix, variants in studies.items())
+
+
+def _study(records: Records, pictures: Path, prefix: str, variants: Sequence[str]) -> str:
     """Of the seeds for which every variant has been run."""
-    seeds = [seed for seed in SEEDS if all(records.lines(f"annealing-{variant}-{seed}") for variant in VARIANTS)]
+    seeds = [seed for seed in SEEDS if all(records.lines(f"{prefix}-{variant}-{seed}") for variant in variants)]
     if not seeds:
-        return "Annealing has no table until every variant of one seed has been run."
-    models = {title: [f"annealing-{variant}-{seed}" for seed in seeds] for variant, (title, _) in VARIANTS.items()}
+        return f"The runs named {prefix} have no table until every variant of one seed has been run."
+    models = {VARIANTS[variant][0]: [f"{prefix}-{variant}-{seed}" for seed in seeds] for variant in variants}
     curves = {title: [records.curves(name) for name in names] for title, names in models.items()}
     panels = {
         "The regulariser's weight": partial(draw_learning, curves, "train", "beta"),
         "The posterior's variance": partial(draw_learning, curves, "train", "variance"),
         "Negative log-likelihood on validation": partial(draw_learning, curves, "validation", "loss"),
     }
-    save_panels(panels, pictures / "annealing.png")
+    save_panels(panels, pictures / f"{prefix}.png")
     return _table(records, models)
 
 

@@ -49,10 +49,10 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_published_runs_are_made_again_and_ones_own_are_skipped_aloud(run, tmp_path):
-    assert run("cvae")[0] == ["train", "evaluate"]
+    assert run("maml-cbn")[0] == ["train", "evaluate"]
     saved = (tmp_path / "models" / "papers.jsonl").read_text().splitlines()
-    assert [json.loads(line)["model"] for line in saved] == ["cvae", "cvae"]
-    commands, remarks = run("cvae")
+    assert [json.loads(line)["model"] for line in saved] == ["maml-cbn", "maml-cbn"]
+    commands, remarks = run("maml-cbn")
     assert commands == []
     assert remarks.count("already in") == 2
 
@@ -63,7 +63,9 @@ def test_variants_are_paired_by_seed_and_by_task(run, tmp_path):
     assert "| VERSA | 3 | 70.00 | 2.000 | 1.00 | 2.4e+02 |" in table
     assert "| Cyclical KL | 3 | 70.00 (+0.00 ± 0.00) |" in table
     assert "| Cyclical MMD | 3 | 72.00 (+2.00 ± 2.48) |" in table
-    assert (tmp_path / "models" / "annealing.png").exists()
+    assert table.count("| Cyclical KL | 3 |") == 2  # On Omniglot, and on CIFAR-100.
+    assert table.count("| Cyclical MMD | 3 |") == 1
+    assert all((tmp_path / "models" / name).exists() for name in ("annealing.png", "annealing-cifar.png"))
 
 
 def test_versa_stands_beside_the_thesis_at_the_same_size_of_task(run, tmp_path, monkeypatch):
@@ -84,7 +86,7 @@ def test_versa_stands_beside_the_thesis_at_the_same_size_of_task(run, tmp_path, 
 def test_a_name_that_fits_no_run_is_refused(run, capsys):
     with pytest.raises(SystemExit):
         run("cnap")
-    assert "no run is named cnap; give any of: views, " in capsys.readouterr().err
+    assert "no run is named cnap; give any of: cnaps, " in capsys.readouterr().err
 
 
 def test_a_variant_of_cnaps_is_paired_with_it_on_each_set(run, tmp_path, monkeypatch):
@@ -148,3 +150,14 @@ def test_each_way_to_train_is_paired_with_one_from_the_same_start(run, monkeypat
     assert "| Parallel adapters | 0 | 79.0 (-1.0 ± 0.0) |" in table
     assert "| FiLM and the backbone jointly | 0 | 83.0 (+3.0 ± 0.0) |" in table
     assert "| Jointly | 0 | 55.0 (-5.0 ± 0.0) |" in table
+
+
+def test_the_interval_of_views_is_over_objects_and_not_over_their_many_tasks(run, monkeypatch):
+    def draw(arguments):
+        """Of the five objects, the first gains nothing on copying, and each other 0.01 more than the last."""
+        scores = {"mse": [0.05 - task % 5 / 100 for task in range(200)], "nearest_view_mse": [0.05] * 200}
+        scores |= {"ssim": [0.4] * 200, "nearest_view_ssim": [0.5] * 200}
+        print(json.dumps({"set": "coil20", "shots": 1, **{f"{name}_values": each for name, each in scores.items()}}))
+
+    monkeypatch.setitem(PRETENDED, "evaluate", draw)
+    assert "| VERSA | 0 | coil20 | 1 | 0.0300 (-0.0200 ± 0.0196) | 0.40 (-0.10 ± 0.00) |" in run("views")[1]
