@@ -11,11 +11,14 @@ OBJECTS = {"toys": 200, "eth80": 30, "coil20": 5}
 """In each set's test split. A set's tasks go through its objects in turn."""
 TRAINING = "{recipes}/views.toml --sets {sets}"
 BRIEF = f"{TRAINING} --episodes 4000 --set training.validations=4"
+TURNING = "--set model.turning_code=true"
 TEST = "--protocol views --data toys --data {sets}/eth80 --data {sets}/coil20 --per-episode"
 MODELS = {
     "views": ("VERSA", TRAINING, TEST),
-    "views-brief": ("VERSA", BRIEF, f"{TEST} --shots 1"),
-    "views-cvae": ("Conditional VAE", f"{BRIEF} --set model.method=cvae", f"{TEST} --shots 1"),
+    "views-turning": ("VERSA with a turning code", f"{TRAINING} {TURNING}", TEST),
+    "views-brief": ("VERSA", BRIEF, TEST),
+    "views-brief-turning": ("VERSA with a turning code", f"{BRIEF} {TURNING}", TEST),
+    "views-brief-cvae": ("Conditional VAE", f"{BRIEF} --set model.method=cvae", f"{TEST} --shots 1"),
 }
 """The title, the training and the test of each."""
 SCORES = {"mse": 4, "ssim": 2}

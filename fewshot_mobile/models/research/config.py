@@ -76,8 +76,13 @@ class ViewsConfig(ModelConfig, frozen=True, tag="views"):
     method: Literal["versa", "cvae"] = "versa"
     latent_size: Annotated[int, Meta(ge=1, le=2048)] = 256
     pixel_noise: Annotated[float, Meta(gt=0, le=10)] = 0.1
+    turning_code: bool = False
 
     needs_angles: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        if self.turning_code and self.latent_size % 2:
+            raise ValueError("a turning code is made of pairs of numbers, so latent_size must be even")
 
 
 class BackboneConfig(ModelConfig, frozen=True, tag="backbone"):

@@ -14,6 +14,8 @@ from fewshot_mobile.support.errors import FsmError
 SIDE = 32
 HIDDEN = 256
 ANGLE = 3
+SLOWER_PAIRS = (1 / 4, 5 / 8, 13 / 16, 15 / 16)
+"""The share of a turning code's pairs that go round fewer than 1, 2, 3 and 4 times while the object goes round once."""
 
 
 def grey(photos: Tensor) -> Tensor:
@@ -25,6 +27,15 @@ def directions(degrees: Tensor) -> Tensor:
     """[views, 2] of azimuth and elevation -> the unit vector to the camera."""
     azimuth, elevation = degrees.deg2rad().unbind(1)
     return torch.stack([azimuth.sin() * elevation.cos(), azimuth.cos() * elevation.cos(), elevation.sin()], 1)
+
+
+def turned(codes: Tensor, azimuths: Tensor) -> Tensor:
+    """A row's halves are the x and y of points. Each point turns by a whole multiple of the row's azimuth."""
+    x, y = codes.chunk(2, 1)
+    places = torch.arange(x.shape[1], device=codes.device) / x.shape[1]
+    speeds = torch.bucketize(places, places.new_tensor(SLOWER_PAIRS), right=True)
+    angles = azimuths.deg2rad()[:, None] * speeds
+    return torch.cat([x * angles.cos() - y * angles.sin(), x * angles.sin() + y * angles.cos()], 1)
 
 
 class ViewGenerator(Model):
@@ -39,10 +50,8 @@ class ViewGenerator(Model):
         self.encoder = nn.Sequential(
             *(layer for stage in stages for layer in stage), nn.Flatten(), nn.Linear(256, HIDDEN), nn.ReLU()
         )
-        self.before_pooling, self.after_pooling = (
-            nn.Sequential(nn.Linear(inputs, HIDDEN), nn.ELU(), nn.Linear(HIDDEN, HIDDEN), nn.ELU())
-            for inputs in (HIDDEN + ANGLE, HIDDEN)
-        )
+        self.before_pooling = _two_layers(HIDDEN + ANGLE)
+        self.after_pooling = None if config.turning_code else _two_layers(HIDDEN)
         self.infer = nn.Linear(HIDDEN, 2 * config.latent_size)
         self.dense = nn.Sequential(
             nn.Linear(config.latent_size + ANGLE, 512), nn.ReLU(), nn.Linear(512, 1024), nn.ReLU()
@@ -74,13 +83,25 @@ class ViewGenerator(Model):
         """Table C.6. `objects` says which object each view shows, and the result has a row for each."""
         views = self.before_pooling(torch.cat([self.encoder(4 * images - 1), directions(degrees)], 1))
         members = functional.one_hot(objects).T.float()
-        mean, log_variance = self.infer(self.after_pooling(members @ views / members.sum(1, keepdim=True))).chunk(2, 1)
+        shares = members / members.sum(1, keepdim=True)
+        if self.after_pooling:
+            mean, log_variance = self.infer(self.after_pooling(shares @ views)).chunk(2, 1)
+        else:  # Each view's code is turned back to an azimuth of zero, where they can be averaged.
+            means, log_variances = self.infer(views).chunk(2, 1)
+            mean = shares @ turned(means, degrees[:, 0])
+            log_variance = shares @ log_variances
         return Gaussian(mean, log_variance + FIRST_LOG_VARIANCE)
 
     def generate(self, codes: Tensor, degrees: Tensor) -> Tensor:
         """Table C.7: one image for each row."""
+        if self.config.turning_code:
+            codes = turned(codes, -degrees[:, 0])
         images: Tensor = self.enlarge(self.dense(torch.cat([codes, directions(degrees)], 1)).reshape(-1, 256, 2, 2))
         return images
+
+
+def _two_layers(inputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, HIDDEN), nn.ELU(), nn.Linear(HIDDEN, HIDDEN), nn.ELU())
 
 
 def as_view_generator(model: Model, refusal: str) -> ViewGenerator:
