@@ -70,7 +70,9 @@ def main() -> None:
     for name in ("active.png", "annealing.png", "cnaps.png", "versa.png"):
         shutil.copyfile(models / name, PICTURES / name)
 
-    generator = as_view_generator(load_model(models / "views").model, "the model named views is a classifier")
+    generator = as_view_generator(
+        load_model(models / "views-brief-turning").model, "the model of views is a classifier"
+    )
     views = comparison(generator, with_angles(open_set("toys")).only("test"), seed=0, objects=4)
     Image.fromarray((255 * views).byte().numpy().repeat(2, 0).repeat(2, 1).astype(np.uint8)).save(
         PICTURES / "views.png"
