@@ -7,8 +7,6 @@ from markdown_tables import markdown
 
 from claims.records import Line, Records, Runs, beside
 
-OBJECTS = {"toys": 200, "eth80": 30, "coil20": 5}
-"""In each set's test split. A set's tasks go through its objects in turn."""
 TRAINING = "{recipes}/views.toml --sets {sets}"
 BRIEF = f"{TRAINING} --episodes 4000 --set training.validations=4"
 TURNING = "--set model.turning_code=true"
@@ -41,5 +39,6 @@ def report(records: Records, pictures: Path) -> str:
 
 
 def _by_object(line: Line, score: str) -> list[float]:
-    objects = OBJECTS[line["set"]]
+    """A set's tasks go through its objects in turn."""
+    objects = line["objects"]
     return [fmean(line[f"{score}_values"][number::objects]) for number in range(objects)]

@@ -126,9 +126,8 @@ def view_reconstruction(model: Model, images: ImageSet, request: Request) -> Run
         lines = []
         for number, shots in enumerate(all_shots):
             report("generating views", number / len(all_shots))
-            lines.append(
-                ({"shots": shots, "tasks": tasks}, views.score_views(generator, images, shots, tasks, request.seed))
-            )
+            facts = {"shots": shots, "tasks": tasks, "objects": min(tasks, len(images.classes))}
+            lines.append((facts, views.score_views(generator, images, shots, tasks, request.seed)))
         return Result(lines, draw)
 
     return run

@@ -157,7 +157,8 @@ def test_the_interval_of_views_is_over_objects_and_not_over_their_many_tasks(run
         """Of the five objects, the first gains nothing on copying, and each other 0.01 more than the last."""
         scores = {"mse": [0.05 - task % 5 / 100 for task in range(200)], "nearest_view_mse": [0.05] * 200}
         scores |= {"ssim": [0.4] * 200, "nearest_view_ssim": [0.5] * 200}
-        print(json.dumps({"set": "coil20", "shots": 1, **{f"{name}_values": each for name, each in scores.items()}}))
+        values = {f"{name}_values": each for name, each in scores.items()}
+        print(json.dumps({"set": "coil20", "shots": 1, "objects": 5, **values}))
 
     monkeypatch.setitem(PRETENDED, "evaluate", draw)
     assert "| VERSA | 0 | coil20 | 1 | 0.0300 (-0.0200 ± 0.0196) | 0.40 (-0.10 ± 0.00) |" in run("views")[1]

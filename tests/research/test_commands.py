@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import pytest
 import torch
@@ -131,6 +132,18 @@ def test_active_learning_lists_each_tasks_curve_only_when_asked(train, tmp_path)
         assert [len(curve) for curve in line["curves"]] == [5, 5]  # A toy has 12 views, so the pool has 4.
         assert [curve[-1] for curve in line["curves"]] == pytest.approx(line["last_values"], abs=0.01)
     assert "curves" not in lines("evaluate", model, *options)[0]
+
+
+def test_the_views_protocol_counts_the_objects_that_its_tasks_go_through(train, tmp_path):
+    for thing, azimuth in product(range(3), (0, 120, 240)):
+        (tmp_path / "set" / str(thing)).mkdir(parents=True, exist_ok=True)
+        ToyPhoto(thing, 0).open().save(tmp_path / "set" / str(thing) / f"toy__{azimuth}.png")
+    model = train("versa-views", tmp_path / "model")
+    options = "--data", tmp_path / "set", "--split", "all", "--protocol", "views", "--shots", 1
+    for tasks, objects in ((2, 2), (5, 3)):
+        (line,) = lines("evaluate", model, *options, "--episodes", tasks)
+        assert (line["tasks"], line["objects"]) == (tasks, objects)
+        assert (line["nearest_view_mse"], line["nearest_view_ssim"]) == (0, 1)  # An object's views are all alike.
 
 
 def test_a_stored_model_gives_the_answers_that_it_gave_when_it_was_saved():
