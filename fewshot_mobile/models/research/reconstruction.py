@@ -5,12 +5,11 @@ from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from fewshot_mobile.data.imageset import Photo
 from fewshot_mobile.data.pixels import pixels_of
 from fewshot_mobile.data.turntables import View
-from fewshot_mobile.models.research.views import SIDE, ViewGenerator, grey
+from fewshot_mobile.models.research.views import SIDE, ViewGenerator, grey, mean_by_object
 
 
 class Views(NamedTuple):
@@ -31,5 +30,4 @@ def reconstruct(model: ViewGenerator, context: Views, degrees: Tensor, objects: 
     if model.config.method == "versa":
         return model.generate(model.posterior(*context).mean[objects], degrees)
     codes = model.posterior(context.images, context.degrees, torch.arange(len(context.images)).to(objects.device)).mean
-    members = functional.one_hot(context.objects).T.float()
-    return model.generate((members @ codes / members.sum(1, keepdim=True))[objects], degrees)
+    return model.generate(mean_by_object(codes, context.objects)[objects], degrees)

@@ -29,6 +29,12 @@ def directions(degrees: Tensor) -> Tensor:
     return torch.stack([azimuth.sin() * elevation.cos(), azimuth.cos() * elevation.cos(), elevation.sin()], 1)
 
 
+def mean_by_object(rows: Tensor, objects: Tensor) -> Tensor:
+    """A row for each view -> a row for each object."""
+    members = functional.one_hot(objects).T.float()
+    return members / members.sum(1, keepdim=True) @ rows
+
+
 def turned(codes: Tensor, azimuths: Tensor) -> Tensor:
     """A row's halves are the x and y of points. Each point turns by a whole multiple of the row's azimuth."""
     x, y = codes.chunk(2, 1)
@@ -51,7 +57,7 @@ class ViewGenerator(Model):
             *(layer for stage in stages for layer in stage), nn.Flatten(), nn.Linear(256, HIDDEN), nn.ReLU()
         )
         self.before_pooling = _two_layers(HIDDEN + ANGLE)
-        self.after_pooling = None if config.turning_code else _two_layers(HIDDEN)
+        self.after_pooling = nn.Identity() if config.turning_code else _two_layers(HIDDEN)
         self.infer = nn.Linear(HIDDEN, 2 * config.latent_size)
         self.dense = nn.Sequential(
             nn.Linear(config.latent_size + ANGLE, 512), nn.ReLU(), nn.Linear(512, 1024), nn.ReLU()
@@ -82,14 +88,12 @@ class ViewGenerator(Model):
     def posterior(self, images: Tensor, degrees: Tensor, objects: Tensor) -> Gaussian:
         """Table C.6. `objects` says which object each view shows, and the result has a row for each."""
         views = self.before_pooling(torch.cat([self.encoder(4 * images - 1), directions(degrees)], 1))
-        members = functional.one_hot(objects).T.float()
-        shares = members / members.sum(1, keepdim=True)
-        if self.after_pooling:
-            mean, log_variance = self.infer(self.after_pooling(shares @ views)).chunk(2, 1)
-        else:  # Each view's code is turned back to an azimuth of zero, where they can be averaged.
+        if self.config.turning_code:  # Each view's code is turned back to an azimuth of zero, and then averaged.
             means, log_variances = self.infer(views).chunk(2, 1)
-            mean = shares @ turned(means, degrees[:, 0])
-            log_variance = shares @ log_variances
+            mean = mean_by_object(turned(means, degrees[:, 0]), objects)
+            log_variance = mean_by_object(log_variances, objects)
+        else:
+            mean, log_variance = self.infer(self.after_pooling(mean_by_object(views, objects))).chunk(2, 1)
         return Gaussian(mean, log_variance + FIRST_LOG_VARIANCE)
 
     def generate(self, codes: Tensor, degrees: Tensor) -> Tensor:

@@ -17,6 +17,30 @@ BLACK_GROUND = 0.5
 """The share of the new objects in which black stays black."""
 
 
+class Wave(NamedTuple):
+    """A line through random points."""
+
+    knots: int
+    most: float
+    """How far from zero a point can lie."""
+
+
+# These are logarithms of factors.
+DISTANCE = Wave(1, 0.3)
+NEARER = 0.1
+SLIMNESS = Wave(1, 0.2)
+OUTLINE = Wave(4, 0.25)
+LIGHT_BY_ROW = Wave(5, 0.35)
+GAMMA = Wave(1, 0.7)
+GAIN_BY_GREY = Wave(5, 0.5)
+# These are added.
+ROW_SHIFT = Wave(4, 0.2)
+GROUND = Wave(1, 0.6)
+
+DARKEST_OBJECT = 1 / 8
+"""Greys below it count partly as the ground."""
+
+
 class Changes(NamedTuple):
     """One for each object."""
 
@@ -32,22 +56,21 @@ class Changes(NamedTuple):
     def drawn(cls, objects: int, device: torch.device) -> "Changes":
         strength = torch.rand(objects, 1).sqrt()
 
-        def wave(knots: int, most: float, length: int = SIDE) -> Tensor:
-            """A line through random points within `most` of zero."""
-            points = most * strength * (2 * torch.rand(objects, knots) - 1)
+        def along(wave: Wave, length: int = SIDE) -> Tensor:
+            points = wave.most * strength * (2 * torch.rand(objects, wave.knots) - 1)
             return functional.interpolate(points[:, None], length, mode="linear", align_corners=True)[:, 0]
 
         mirrored = torch.rand(objects) < 0.5
         centres = (2 * torch.arange(SIDE) + 1) / SIDE - 1
-        distance = (wave(1, 0.3) - 0.1 * strength).exp()
-        widths = distance * (wave(1, 0.2) + wave(4, 0.25)).exp() * (1 - 2 * mirrored[:, None])
-        rows = distance * centres + wave(4, 0.2)
+        distance = (along(DISTANCE) - NEARER * strength).exp()
+        widths = distance * (along(SLIMNESS) + along(OUTLINE)).exp() * (1 - 2 * mirrored[:, None])
+        rows = distance * centres + along(ROW_SHIFT)
         places = torch.stack([widths[:, :, None] * centres, rows[:, :, None].expand(-1, -1, SIDE)], 3)
         greys = torch.linspace(0, 1, GREYS)
-        ground = wave(1, 0.6, GREYS).abs() * (torch.rand(objects, 1) > BLACK_GROUND)
-        lit = greys ** wave(1, 0.7, GREYS).exp() * wave(5, 0.5, GREYS).exp()
-        tones = lit + ground * (1 - 8 * greys).clamp_min(0)
-        return cls(*(each.to(device) for each in (mirrored, places, wave(5, 0.35).exp(), tones)))
+        ground = along(GROUND, GREYS).abs() * (torch.rand(objects, 1) > BLACK_GROUND)
+        lit = greys ** along(GAMMA, GREYS).exp() * along(GAIN_BY_GREY, GREYS).exp()
+        tones = lit + ground * (1 - greys / DARKEST_OBJECT).clamp_min(0)
+        return cls(*(each.to(device) for each in (mirrored, places, along(LIGHT_BY_ROW).exp(), tones)))
 
     def applied(self, views: Views) -> Views:
         mirrored, places, light, tones = (each[views.objects] for each in self)
