@@ -67,12 +67,10 @@ def main() -> None:
     save_panels({"MAML on Omniglot": partial(draw_learning, norms, "validation", "accuracy")}, PICTURES / "norms.png")
     save_panels({name: inside[name] for name in ("TaskNorm's alpha", "Task embeddings")}, PICTURES / "tasknorm.png")
 
-    for name in ("active.png", "annealing.png", "cnaps.png", "versa.png"):
+    for name in ("active.png", "annealing.png", "annealing-cifar.png", "cnaps.png", "versa.png"):
         shutil.copyfile(models / name, PICTURES / name)
 
-    generator = as_view_generator(
-        load_model(models / "views-brief-turning").model, "the model of views is a classifier"
-    )
+    generator = as_view_generator(load_model(models / "views-turning").model, "the model of views is a classifier")
     views = comparison(generator, with_angles(open_set("toys")).only("test"), seed=0, objects=4)
     Image.fromarray((255 * views).byte().numpy().repeat(2, 0).repeat(2, 1).astype(np.uint8)).save(
         PICTURES / "views.png"

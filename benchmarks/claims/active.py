@@ -21,7 +21,6 @@ class Study(NamedTuple):
 
 
 CNAPS, _ = cnaps.RUNS[cnaps.MODEL]
-MAHALANOBIS, _ = cnaps.RUNS[f"{cnaps.MODEL}-mahalanobis"]
 PROTONET = (
     f"protonet {OMNIGLOT} --episodes 300 --ways 20 --set episode.targets=3 --set training.validations=1 "
     "--set training.validation_episodes=10"
@@ -32,8 +31,6 @@ STUDIES = {
     f"{cnaps.MODEL}:active": Study("CNAPs, Omniglot", CNAPS, OMNIGLOT),
     f"{cnaps.MODEL}:active-kept": Study("CNAPs, Omniglot, FiLM kept", CNAPS, KEPT),
     f"{cnaps.MODEL}:active-groceries": Study("CNAPs, groceries, FiLM kept", CNAPS, GROCERIES),
-    f"{cnaps.MODEL}-mahalanobis:active-kept": Study("Mahalanobis, Omniglot, FiLM kept", MAHALANOBIS, KEPT),
-    f"{cnaps.MODEL}-mahalanobis:active-groceries": Study("Mahalanobis, groceries, FiLM kept", MAHALANOBIS, GROCERIES),
     "protonet:active-kept": Study("Prototypes, Omniglot, moments kept", PROTONET, KEPT),
 }
 ACQUISITIONS = {"entropy": "Entropy", "variation-ratio": "Variation ratio"}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from markdown_tables import markdown
@@ -12,6 +12,13 @@ from markdown_tables import markdown
 from claims.learning_curves import draw_learning
 from claims.records import OMNIGLOT, Records, Runs, over_seeds_and_tasks, signed
 from fewshot_mobile.cli.pictures import save_panels
+
+
+class Study(NamedTuple):
+    data: str
+    ways: int
+    variants: Sequence[str]
+
 
 SEEDS = range(3)
 KL = "--set objective.regulariser=kl"
@@ -23,31 +30,26 @@ VARIANTS = {
     "mmd": ("Cyclical MMD", "--set objective.regulariser=mmd"),
 }
 """The title and the options of each."""
-ON_CIFAR = ("plain", "cyclical")
-"""The best two on Omniglot's validation classes."""
-CIFAR = "--data {sets}/cifar100"
+STUDIES = {
+    "annealing": Study(OMNIGLOT, 20, tuple(VARIANTS)),
+    "annealing-cifar": Study("--data {sets}/cifar100", 5, ("plain", "cyclical")),
+}
+"""By the name of the recipe. CIFAR-100 has the two variants that did best on Omniglot's validation classes."""
 TEST = "--shots 1 --targets 5 --episodes 600 --per-episode"
 
 RUNS: Runs = {
-    f"annealing-{variant}-{seed}": (
-        f"{{recipes}}/annealing.toml {OMNIGLOT} --seed {seed} {options}",
-        [f"{OMNIGLOT} --ways 20 {TEST}"],
+    f"{name}-{variant}-{seed}": (
+        f"{{recipes}}/{name}.toml {study.data} --seed {seed} {VARIANTS[variant][1]}",
+        [f"{study.data} --ways {study.ways} {TEST}"],
     )
+    for name, study in STUDIES.items()
     for seed in SEEDS
-    for variant, (_, options) in VARIANTS.items()
-} | {
-    f"annealing-cifar-{variant}-{seed}": (
-        f"{{recipes}}/annealing-cifar.toml {CIFAR} --seed {seed} {VARIANTS[variant][1]}",
-        [f"{CIFAR} --ways 5 {TEST}"],
-    )
-    for seed in SEEDS
-    for variant in ON_CIFAR
+    for variant in study.variants
 }
 
 
 def report(records: Records, pictures: Path) -> str:
-    studies = {"annealing": tuple(VARIANTS), "annealing-cifar": ON_CIFAR}
-    return "\n\n".join(_study(records, pictures, prefix, variants) for prefix, variants in studies.items())
+    return "\n\n".join(_study(records, pictures, name, study.variants) for name, study in STUDIES.items())
 
 
 def _study(records: Records, pictures: Path, prefix: str, variants: Sequence[str]) -> str:

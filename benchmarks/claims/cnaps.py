@@ -3,13 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from claims.five_sets import TEST, TRAINING, table
+from claims.five_sets import TEST, table
 from claims.learning_curves import draw_learning
 from claims.records import Records, Runs
 from claims.tasknorm import ON_FIRST_STAGE
 from fewshot_mobile.cli.pictures import save_panels
 
 MODEL = "cnaps-long"
+TRAINING = "{recipes}/cnaps-long.toml --sets {sets}"
 VARIANTS = {
     MODEL: ("CNAPs", ""),
     f"{MODEL}-unadapted": ("Without FiLM", "--set model.adapter=none"),
@@ -34,5 +35,6 @@ def report(records: Records, pictures: Path) -> str:
         "Accuracy on validation": partial(draw_learning, curves, "validation", "accuracy"),
         "Negative log-likelihood on validation": partial(draw_learning, curves, "validation", "loss"),
     }
-    save_panels(panels, pictures / "cnaps.png")
+    if curves:
+        save_panels(panels, pictures / "cnaps.png")
     return table(records, models)

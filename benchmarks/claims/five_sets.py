@@ -16,7 +16,6 @@ SETS = {
 }
 DATA = " ".join(f"--data {{sets}}/{name}" for name in SETS)
 TEST = f"{DATA} --ways 10 --shots 3 --targets 2 --episodes 200 --per-episode"
-TRAINING = "{recipes}/cnaps-long.toml --sets {sets}"
 
 
 def table(records: Records, models: Mapping[str, str]) -> str:
