@@ -2,15 +2,17 @@
 
     python benchmarks/papers.py --sets SETS --models FOLDER [NAME...]
 
-A NAME may be a pattern. Each command's output is saved in FOLDER/papers.jsonl as it ends, and a saved one is not run
-again. The commands share one process, so that each photo is decoded once. It ends by printing the table of each claim
-that the runs belong to, and drawing its picture in FOLDER.
+A NAME may be a pattern. A run that starts from another's backbone has that one run first. Each command's output is
+saved in FOLDER/papers.jsonl as it ends, and a saved one is not run again. The commands share one process, so that each
+photo is decoded once. It ends by printing the table of each claim that the runs belong to, and drawing its picture in
+FOLDER.
 """
 
 import argparse
 import contextlib
 import io
 import json
+import re
 import shlex
 import sys
 import time
@@ -21,6 +23,7 @@ from claims import active, annealing, cnaps, stages, tasknorm, versa, views
 from claims.records import OMNIGLOT, Records, Runs, curves_of
 
 from fewshot_mobile.cli.main import app
+from fewshot_mobile.support.errors import FsmError
 
 HERE = Path(__file__).parent
 FEW_SHOT = f"{OMNIGLOT} --data {{sets}}/grocery --data {{sets}}/mnist --ways 10 --shots 2 --targets 2 --episodes 40"
@@ -88,7 +91,7 @@ def main() -> None:
     records = Records(results)
     places = {"sets": options.sets, "models": options.models, "recipes": HERE / "recipes"}
     chosen = [name for pattern in options.names for name in RUNS if fnmatchcase(name, pattern)]
-    for name in chosen:
+    for name in dict.fromkeys(each for last in chosen for each in (*first_stages(last), last)):
         training, evaluations = RUNS[name]
         folder, _, _ = name.partition(":")
         model = f"{{models}}/{folder}" if training else folder
@@ -108,12 +111,20 @@ def main() -> None:
     print(f"The results are in {results}.")
 
 
+def first_stages(name: str) -> list[str]:
+    training, _ = RUNS[name]
+    return re.findall(r"--backbone {models}/(\S+)", training)
+
+
 def run(arguments: list[str]) -> dict[str, object]:
     """What the command took, and the JSON that it printed."""
     print("fsm", shlex.join(arguments), file=sys.stderr)
     began = time.process_time()
     with contextlib.redirect_stdout(io.StringIO()) as output:
-        app(arguments, standalone_mode=False)
+        try:
+            app(arguments, standalone_mode=False)
+        except FsmError as error:
+            sys.exit(f"error: {error}")
     lines = [json.loads(line) for line in output.getvalue().splitlines() if line.startswith("{")]
     return {"cpu_seconds": round(time.process_time() - began), "lines": lines}
 

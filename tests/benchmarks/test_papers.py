@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from fewshot_mobile.support.errors import FsmError
 from tests.conftest import ROOT
 
 
@@ -87,6 +88,23 @@ def test_a_name_that_fits_no_run_is_refused(run, capsys):
     with pytest.raises(SystemExit):
         run("cnap")
     assert "no run is named cnap; give any of: cnaps, " in capsys.readouterr().err
+
+
+def test_a_command_that_is_refused_ends_the_script_with_its_message_and_is_not_saved(run, monkeypatch):
+    def refuse(arguments):
+        raise FsmError("there is no set omniglot")
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="error: there is no set omniglot"):
+        patch.setitem(PRETENDED, "evaluate", refuse)
+        run("maml-cbn")
+    assert run("maml-cbn")[0] == ["evaluate"]
+
+
+def test_a_second_stage_has_its_first_run_before_it(run, tmp_path, monkeypatch):
+    monkeypatch.setitem(PRETENDED, "evaluate", lambda arguments: None)
+    run("scratch-second-stage")
+    saved = (tmp_path / "models" / "papers.jsonl").read_text().splitlines()
+    assert [json.loads(line)["model"] for line in saved] == ["scratch-first-stage", *["scratch-second-stage"] * 2]
 
 
 def test_a_variant_of_cnaps_is_paired_with_it_on_each_set(run, tmp_path, monkeypatch):
