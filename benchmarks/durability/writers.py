@@ -197,9 +197,9 @@ def _video() -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", "mp4") as container:
         stream = container.add_stream("mpeg4", 2)
-        stream.width, stream.height = picture(0).size
+        stream.codec_context.width, stream.codec_context.height = picture(0).size
         for seed in range(3):
-            container.mux(stream.encode(av.VideoFrame.from_image(picture(20 + seed))))  # type: ignore[no-untyped-call]
+            container.mux(stream.encode(av.VideoFrame.from_image(picture(20 + seed))))
         container.mux(stream.encode())
     return file.getvalue()
 

@@ -77,7 +77,7 @@ def write_video(path, frames, rate=10, rotation=0, form="mp4", codec="mpeg4", mi
 
     with av.open(str(path), "w", form) as container:
         stream = container.add_stream(codec, rate, bit_rate=4_000_000)
-        stream.width, stream.height = frames[0].size
+        stream.codec_context.width, stream.codec_context.height = frames[0].size
         if rotation or mirrored:
             stream.set_display_rotation(rotation, hflip=mirrored)
         if pixel_width:

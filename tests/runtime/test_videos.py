@@ -50,6 +50,15 @@ def test_a_header_that_misstates_the_length_changes_no_frame(tmp_path, stated_se
     assert [frame.image.tobytes() for frame in videos.read_frames(path, 512)] == honest
 
 
+@pytest.mark.parametrize("form", ["mp4", "mov", "avi"])
+def test_a_tag_that_is_not_utf8_changes_no_frame(tmp_path, form):
+    path = write_video(tmp_path / "a.video", pictures(0, 10), form=form)
+    clean, data = videos.read_frames(path, 512), path.read_bytes()
+    assert b"Lavf" in data  # The name of the program that wrote it.
+    path.write_bytes(data.replace(b"Lavf", "café".encode("latin-1")))
+    assert videos.read_frames(path, 512) == clean
+
+
 def test_an_iphones_portrait_video_stands_up(shared_set):
     frames = videos.read_frames(shared_set("phone_files") / "iphone6s_portrait.mov", 512)
     assert {(frame.size, frame.image.size) for frame in frames} == {((720, 1280), (512, 910))}

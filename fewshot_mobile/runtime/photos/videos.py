@@ -91,10 +91,7 @@ def _opened(path: Path) -> Iterator["InputContainer"]:
         if kind not in file_kinds.VIDEO_KINDS:
             raise FsmError("it is not a MOV, MP4, WebM, MKV, AVI or MTS video")
         # With an open file and a named container, FFmpeg cannot be led to a playlist, another file or an address.
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", kind, options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container,
-        ):
+        with path.open("rb") as file, av.open(file, "r", kind, options={"protocol_whitelist": "none"}) as container:
             if not container.streams.video:
                 raise FsmError("it holds no picture")
             if container.streams.video[0].codec_context is None:
@@ -162,12 +159,13 @@ def _candidates(container: "InputContainer", seconds: float, count: int) -> Iter
 def _timed_frames(container: "InputContainer") -> Iterator[tuple[float, "VideoFrame"]]:
     """Each frame, with its seconds since the first."""
     stream = container.streams.video[0]
-    check_pixels((max(stream.width, 1), max(stream.height, 1)))
-    stream.codec_context.options = {"max_pixels": str(limits.PHOTO_PIXELS)}
-    stream.thread_type = "AUTO"
+    decoder = stream.codec_context
+    check_pixels((max(decoder.width, 1), max(decoder.height, 1)))
+    decoder.options = {"max_pixels": str(limits.PHOTO_PIXELS)}
+    decoder.thread_type = "AUTO"
     start = None
     for number, frame in enumerate(container.decode(stream)):
-        time = number / float(stream.average_rate or 30) if frame.pts is None else frame.time
+        time = number / float(stream.average_rate or 30) if frame.time is None else frame.time
         start = time if start is None else start
         if time - start > limits.VIDEO_SECONDS or number > _MAX_DECODED:
             raise FsmError(f"it lasts longer than the limit of {limits.VIDEO_SECONDS} seconds; trim it")
