@@ -119,8 +119,10 @@ def view_reconstruction(model: Model, images: ImageSet, request: Request) -> Run
     check_sizes(images, EpisodeShape((1, 1), (max(all_shots),) * 2), "test")
 
     def draw(axes: Any) -> None:
-        axes.imshow(views.comparison(generator, images, request.seed).cpu(), cmap="gray", vmin=0, vmax=1, aspect="auto")
-        axes.set(xticks=[], yticks=[], xlabel="left: the view given; then true views above generated ones")
+        picture = views.comparison(generator, images, request.seed, shots=all_shots)
+        axes.imshow(picture.cpu().numpy(), cmap="gray", vmin=0, vmax=1)
+        counts = " and ".join(map(str, all_shots))
+        axes.set(xticks=[], yticks=[], xlabel=f"left: views given\nright: true views, above those drawn from {counts}")
 
     def run(report: Report) -> Result:
         lines = []

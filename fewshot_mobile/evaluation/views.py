@@ -1,6 +1,7 @@
 """Scores generated views against the true ones (thesis, 3.6.3), beside copying the nearest view that was given."""
 
 import random
+from collections.abc import Sequence
 
 import torch
 from skimage.metrics import structural_similarity
@@ -45,16 +46,23 @@ def score_views(model: ViewGenerator, images: ImageSet, shots: int, tasks: int, 
     return {name: Figure.of([row[name] for row in rows], decimals=4) for name in rows[0]}
 
 
-def comparison(model: ViewGenerator, images: ImageSet, seed: int, objects: int = 5, angles: int = 12) -> Tensor:
-    """One grey picture. Each object has the one view given, and beside it true views above generated ones."""
+def comparison(
+    model: ViewGenerator, images: ImageSet, seed: int, objects: int = 5, angles: int = 12, shots: Sequence[int] = (1,)
+) -> Tensor:
+    """One grey picture. Each object has a row of the views given and then true views.
+
+    Under it is a row for each number of shots, generated from that many of the views given.
+    """
     rows = []
     for image_class in images.classes[:objects]:
         everything = views_of(image_class.photos, [0] * image_class.size, model.device)
-        given = random.Random(seed).randrange(image_class.size)
+        given = random.Random(seed).sample(range(image_class.size), max(shots))
         elevations = everything.degrees[:, 1].cpu()  # MPS has no `mode`.
         ring = (elevations == elevations.mode().values).nonzero()[:, 0].to(model.device)
         ring = ring[everything.degrees[ring, 0].argsort()][[place * len(ring) // angles for place in range(angles)]]
-        context = Views(*(part[given : given + 1] for part in everything))
-        made = reconstruct(model, context, everything.degrees[ring], everything.objects[ring])
-        rows += [[context.images[0], *everything.images[ring]], [torch.ones_like(made[0]), *made]]
+        rows.append([*everything.images[given], *everything.images[ring]])
+        for count in shots:
+            context = Views(*(part[given[:count]] for part in everything))
+            made = reconstruct(model, context, everything.degrees[ring], everything.objects[ring])
+            rows.append([*torch.ones_like(everything.images[given]), *made])
     return torch.cat([torch.cat(row, 2) for row in rows], 1)[0]
