@@ -159,8 +159,12 @@ def test_each_way_to_train_is_paired_with_one_from_the_same_start(run, monkeypat
     def score(arguments):
         name = Path(arguments[1]).name
         accuracy = {"hub-film": 80, "hub-parallel": 79, "hub-joint": 83, "scratch-second-stage": 60}.get(name, 55)
-        for _ in range(arguments.count("--data")):
-            print(json.dumps({"accuracy_values": [accuracy] * 2}))
+        for number in range(arguments.count("--data")):
+            if "transduction" in arguments:
+                for asked, lowest in (("together", 90), ("one by one", 10)):
+                    print(json.dumps({"asked": asked, "accuracy": lowest + number, "accuracy_interval": 2}))
+            else:
+                print(json.dumps({"accuracy_values": [accuracy] * 2}))
 
     monkeypatch.setitem(PRETENDED, "evaluate", score)
     commands, table = run("scratch-*", "hub-*")
@@ -168,6 +172,8 @@ def test_each_way_to_train_is_paired_with_one_from_the_same_start(run, monkeypat
     assert "| Parallel adapters | 0 | 79.0 (-1.0 ± 0.0) |" in table
     assert "| FiLM and the backbone jointly | 0 | 83.0 (+3.0 ± 0.0) |" in table
     assert "| Jointly | 0 | 55.0 (-5.0 ± 0.0) |" in table
+    assert "| Together | 90.0 ± 2.0 | 91.0 ± 2.0 | 92.0 ± 2.0 | 93.0 ± 2.0 | 94.0 ± 2.0 |" in table
+    assert "| One by one | 10.0 ± 2.0 | 11.0 ± 2.0 | 12.0 ± 2.0 | 13.0 ± 2.0 | 14.0 ± 2.0 |" in table
 
 
 def test_the_interval_of_views_is_over_objects_and_not_over_their_many_tasks(run, monkeypatch):
