@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -59,8 +60,16 @@ def clutter(rng: np.random.Generator, side: int) -> Image.Image:
     for shape in rng.integers(3, size=12):
         (left, right), (top, bottom) = np.sort(rng.integers(-side // 4, side + side // 4, (2, 2))).tolist()
         colour = tuple((rng.integers(40, 200) + rng.integers(-30, 30, 3)).tolist())
-        (draw.rectangle, draw.ellipse, draw.line)[shape]((left, top, right, bottom), fill=colour)
+        (draw.rectangle, draw.ellipse, partial(_line, draw))[shape]((left, top, right, bottom), fill=colour)
     return scene.filter(ImageFilter.GaussianBlur(side / 150))
+
+
+def _line(draw: ImageDraw.ImageDraw, ends: tuple[int, int, int, int], fill: tuple[int, ...]) -> None:
+    """Down and to the right. Pillow's own line depends on its version, and golden vectors are made from toys."""
+    start, extent = np.array(ends[:2]), np.subtract(ends[2:], ends[:2])
+    steps = max(extent.max(), 1)
+    points = start + (2 * np.arange(steps + 1)[:, None] * extent + steps) // (2 * steps)
+    draw.point(points.ravel().tolist(), fill)
 
 
 def render(toy: int, azimuth: float, elevation: float, side: int) -> Image.Image:
