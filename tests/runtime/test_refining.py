@@ -28,7 +28,7 @@ class Rigged:
         self.path, self.bundle, self.spoilt, self.tuned_on = folder / "things.fsm", bundle, True, []
         graphs = manifest_of(bundle)["graphs"]
         edit_manifest(bundle, lambda m: m["graphs"].update({film_descent.GRAPH: graphs["film_generator"]}))
-        noise = np.random.default_rng(0).normal(0, 2, graphs["film_generator"]["outputs"][0]["shape"])
+        noise = np.random.default_rng(0).normal(0, 3, graphs["film_generator"]["outputs"][0]["shape"])
         noise, run = noise.astype(np.float32), Bundle.run
 
         def generate(bundle, graph, tensors):
