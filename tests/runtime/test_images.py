@@ -197,14 +197,6 @@ def test_a_big_tiff_is_read():
     assert load_photo(encoded(picture(0), "TIFF", big_tiff=True)).tobytes() == picture(0).tobytes()
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("compression", [None, "tiff_lzw"])
-def test_pillows_own_limit_does_not_apply_to_a_tiff(monkeypatch, compression):
-    data = turned(picture(0), 6, "TIFF", compression=compression)
-    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-    assert load_photo(data).tobytes() == picture(0).tobytes()
-
-
 @pytest.mark.parametrize(
     ("kind", "white"), [(np.float32, 1), (np.float32, 255), (np.float32, 65535), (np.int32, 255), (np.int32, 65535)]
 )

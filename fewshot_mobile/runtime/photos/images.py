@@ -13,15 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from fewshot_mobile.runtime.photos import colour, file_kinds, shots
-from fewshot_mobile.support import limits
+from fewshot_mobile.runtime.photos import colour, file_kinds, pixel_limit, shots
+from fewshot_mobile.runtime.photos.pixel_limit import check_pixels
 from fewshot_mobile.support.errors import FsmError
 
 PhotoSource = str | os.PathLike[str] | bytes | Image.Image | NDArray[np.uint8]
 Pixels = NDArray[np.uint8]  # [size, size, 3], as the graphs take a photo
 
-# Only these decoders ever see a file. They are called directly because `Image.open` refuses 200-megapixel
-# photos unless a global limit is lifted, which a library must not do to the program that imports it.
+# Only these decoders ever see a file. They are called directly, since `Image.open` hides why one fails.
 _PLUGINS = {"jpeg": "Jpeg", "png": "Png", "webp": "WebP", "avif": "Avif", "gif": "Gif", "bmp": "Bmp"}
 _PLUGINS |= {"ppm": "Ppm"}
 _ORIENTATIONS = range(1, 9)
@@ -60,15 +59,6 @@ def resize(image: Image.Image, width: int, height: int) -> Image.Image:
     return rows.resize((width, height), Image.Resampling.BICUBIC)
 
 
-def check_pixels(size: tuple[int, int]) -> None:
-    if min(size) < 1:
-        raise FsmError("it has no pixels")
-    if size[0] * size[1] > limits.PHOTO_PIXELS:
-        raise FsmError(f"it is {size[0]} x {size[1]}, past the limit of {limits.PHOTO_PIXELS:,} pixels; scale it down")
-    if max(size) > limits.PHOTO_SIDE:
-        raise FsmError(f"it is {size[0]} x {size[1]}, past the limit of {limits.PHOTO_SIDE:,} pixels a side; crop it")
-
-
 def decode_photo(source: PhotoSource, at_least: int | None = None, label: str = "the photo") -> Decoded:
     """As `load_photo`, with the size of the original. An error calls a photo that has no path `label`."""
     if not isinstance(source, str | os.PathLike | bytes | Image.Image | np.ndarray):
@@ -85,8 +75,6 @@ def decode_photo(source: PhotoSource, at_least: int | None = None, label: str = 
         reason = str(error)
     except MemoryError:
         reason = "there is not enough memory to decode it; scale it down"
-    except Image.DecompressionBombError:  # Pillow's readers of WebP and GIF keep a limit of their own.
-        reason = "it has more pixels than can be read in this format; scale it down"
     except Exception as error:  # Decoders raise all sorts for a damaged file.
         reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({' '.join(str(error).split())})"
     raise FsmError(f"cannot read {os.fspath(source) if isinstance(source, str | os.PathLike) else label}: {reason}")
@@ -112,6 +100,7 @@ def _open_file(path: Path) -> IO[bytes]:
         return io.BytesIO(file.read())
 
 
+@pixel_limit.in_place_of_pillows()
 def _decode(file: IO[bytes], at_least: int | None) -> Decoded:
     header = file.read(file_kinds.HEADER_BYTES)
     file.seek(0)
@@ -145,7 +134,12 @@ def _decode_with_pillow(file: IO[bytes], kind: str, at_least: int | None) -> Dec
     check_pixels(size)
     drafted = image.draft(None, (at_least, at_least)) if at_least else None
     with _room_for(image.size):
-        image.load()
+        try:
+            image.load()
+        except RuntimeError:
+            if kind == "avif":
+                pixel_limit.explain_failed_avif(size)
+            raise
         return _normalise(image, size, drafted[1][2:] if drafted else image.size, at_least)
 
 
@@ -158,10 +152,7 @@ def _open_with_pillow(file: IO[bytes], kind: str) -> Image.Image:
     if kind == "tiff":
         from fewshot_mobile.runtime.photos import tiffs
 
-        tiff = tiffs.open_tiff(file)
-        check_pixels(tiff.size)
-        tiffs.set_aside_pixels(tiff)
-        return tiff
+        return tiffs.open_tiff(file)
     code_points = _avif_code_points(file) if kind == "avif" else None
     plugin = importlib.import_module(f"PIL.{_PLUGINS[kind]}ImagePlugin")
     image: Image.Image = getattr(plugin, f"{_PLUGINS[kind]}ImageFile")(file)

@@ -2,7 +2,7 @@
 
 from typing import IO
 
-from PIL import Image, TiffImagePlugin
+from PIL import TiffImagePlugin
 from PIL.ExifTags import Base
 
 from fewshot_mobile.runtime.photos.file_kinds import RAW_REFUSAL
@@ -29,12 +29,6 @@ def open_tiff(file: IO[bytes]) -> TiffImagePlugin.TiffImageFile:
         if "unknown pixel mode" not in str(error):
             raise
         raise FsmError("it is a TIFF with an unusual kind of pixel; save it as RGB with 8 or 16 bits") from None
-
-
-def set_aside_pixels(image: TiffImagePlugin.TiffImageFile) -> None:
-    """Left to do this itself, Pillow applies its global limit, and refuses a scan of 200 megapixels."""
-    stored_size = (image.tag_v2[Base.ImageWidth], image.tag_v2[Base.ImageLength])
-    image.im = Image.new(image.mode, stored_size, None).im
 
 
 def _is_raw(tags: TiffImagePlugin.ImageFileDirectory_v2) -> bool:

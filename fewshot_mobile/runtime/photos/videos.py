@@ -14,7 +14,8 @@ from PIL import Image
 
 from fewshot_mobile.runtime.coaching import quality
 from fewshot_mobile.runtime.photos import colour, file_kinds
-from fewshot_mobile.runtime.photos.images import Decoded, check_pixels
+from fewshot_mobile.runtime.photos.images import Decoded
+from fewshot_mobile.runtime.photos.pixel_limit import check_pixels
 from fewshot_mobile.support import limits
 from fewshot_mobile.support.errors import FsmError
 
