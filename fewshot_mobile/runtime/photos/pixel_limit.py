@@ -38,7 +38,9 @@ def in_place_of_pillows() -> Iterator[None]:
 
 def explain_failed_avif(size: tuple[int, int]) -> None:
     """From 13.1, Pillow hands half its limit to the AVIF decoder itself, which then fails as it does on damage."""
-    most = (Image.MAX_IMAGE_PIXELS or limits.PHOTO_PIXELS * 2) // 2
+    if not Image.MAX_IMAGE_PIXELS:
+        return
+    most = Image.MAX_IMAGE_PIXELS // 2
     if size[0] * size[1] > most:
         raise FsmError(f"an AVIF of more than {most:,} pixels may not be readable; scale it down, or save it as a JPEG")
 
