@@ -1,13 +1,17 @@
 """Records a whole teaching as one CUDA graph, so that its time is the GPU's and not that of launching kernels."""
 
-from collections.abc import Iterator, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 from fewshot_mobile.bench.batches import Lesson, Teaching
 from fewshot_mobile.bench.method import Photos, Pixels, Predictor
+
+Result = TypeVar("Result")
 
 _REHEARSED_STEPS = 2
 
@@ -49,12 +53,22 @@ class Replayed:
     def _record(self, key: object, photos: Pixels, labels: Sequence[int], steps: int, rate: float) -> _Recording:
         pixels = torch.tensor(photos, device=self._device)
         lesson = Lesson.of(pixels, labels, self._device)
-        # Libraries choose kernels and take memory on first use, which a recording cannot hold.
-        stream = torch.cuda.Stream()
-        torch.cuda.synchronize()
-        with torch.cuda.stream(stream):
-            next(self._teaching(lesson, [min(steps, _REHEARSED_STEPS)], rate))
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, self._pool):
-            predictor = next(self._teaching(lesson, [steps], rate))
+        graph, predictor = record(
+            lambda: next(self._teaching(lesson, [steps], rate)),
+            lambda: next(self._teaching(lesson, [min(steps, _REHEARSED_STEPS)], rate)),
+            self._pool,
+        )
         return _Recording(key, graph, pixels, lesson.labels, predictor)
+
+
+def record(
+    work: Callable[[], Result], rehearsal: Callable[[], object], pool: "torch.cuda._POOL_HANDLE"
+) -> tuple[torch.cuda.CUDAGraph, Result]:
+    """Libraries choose kernels and take memory on first use, which a recording cannot hold. Hence the rehearsal."""
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        rehearsal()
+    gc.collect()  # Freeing an old graph would spoil this one.
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, pool):
+        return graph, work()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from fewshot_mobile.bench.method import AMORTIZED, HEAD_ALONE
+from fewshot_mobile.bench.method import AMORTIZED
 from fewshot_mobile.bench.rows import DESKTOP_GPU, Results, Row, Scored
 from fewshot_mobile.support.errors import FsmError
 from fewshot_mobile.support.picture_files import save_figure
@@ -17,8 +17,7 @@ def table(rows: Sequence[Row]) -> list[str]:
     lines = []
     for (place, objects, photos), group in groupby(_in_order(rows), _where):
         same = list(group)
-        # A CUDA graph holds only the head, so that is what its rivals are divided by.
-        amortized = {row.runtime: row.seconds for name in (HEAD_ALONE, AMORTIZED) for row in same if row.method == name}
+        amortized = {row.runtime: row.seconds for row in same if row.method == AMORTIZED}
         named = [_cells(row, amortized.get(row.runtime)) for row in same]
         header = [name for name in named[0] if any(cells[name] for cells in named)]
         grid = [header, *([cells[name] for name in header] for cells in named)]

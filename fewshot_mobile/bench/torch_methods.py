@@ -32,6 +32,7 @@ from fewshot_mobile.bench.method import (
     Pixels,
     Predictor,
 )
+from fewshot_mobile.bench.replayed_bundle import ReplayedBundle
 from fewshot_mobile.models.focus.features import Features, TrunkOutput
 from fewshot_mobile.models.focus.model import FocusModel
 from fewshot_mobile.models.layers.film import NORMS
@@ -52,21 +53,24 @@ def torch_methods(model: FocusModel, steps: Sequence[int], share_trunks: bool = 
         Method(name, PYTORCH, partial(_launched, teaching, model.device), count, rate)
         for name, teaching, count, rate in _teachings(Batched(model, share_trunks), steps)
     ]
-    if not isinstance(model, NamerModel):
-        return methods
-    whole = Method(AMORTIZED, PYTORCH, partial(whole_model.amortized, BatchedBundle(model)))
-    closer = [replace(each, closer_look=_with_closer_look) for each in methods if each.name == _EVERY_LAYER]
-    return [whole, *methods, *closer]
+    return _and_closer_looks(methods, BatchedBundle(model)) if isinstance(model, NamerModel) else methods
 
 
 def cuda_graph_methods(model: FocusModel, steps: Sequence[int]) -> list[Method]:
-    """The same methods, but for easyfsl and those that look closer, whose code waits for the GPU."""
+    """The same methods, but for easyfsl, whose code waits for the GPU."""
     pool = torch.cuda.graph_pool_handle()
-    return [
+    methods = [
         Method(name, CUDA_GRAPH, Replayed(teaching, model.device, pool), count, rate)
         for name, teaching, count, rate in _teachings(Batched(model), steps)
         if name != _EASYFSL
     ]
+    return _and_closer_looks(methods, ReplayedBundle(model)) if isinstance(model, NamerModel) else methods
+
+
+def _and_closer_looks(methods: Sequence[Method], bundle: BatchedBundle) -> list[Method]:
+    whole = Method(AMORTIZED, methods[0].runtime, partial(whole_model.amortized, bundle))
+    closer_look = partial(_with_closer_look, bundle)
+    return [whole, *methods, *(replace(each, closer_look=closer_look) for each in methods if each.name == _EVERY_LAYER)]
 
 
 def _teachings(batched: Batched, steps: Sequence[int]) -> Iterator[tuple[str, Teaching, int, float]]:
@@ -122,10 +126,10 @@ class _WithHead:
         return self.predictor(asked)
 
 
-def _with_closer_look(tuned: Predictor, photos: Photos, labels: Sequence[int]) -> Predictor:
+def _with_closer_look(bundle: BatchedBundle, tuned: Predictor, photos: Photos, labels: Sequence[int]) -> Predictor:
     """The finder and the judge read the tuned backbone too."""
     assert isinstance(tuned, _WithHead)
-    return whole_model.taught(BatchedBundle(tuned.model), photos, labels, tuned.film.cpu().numpy())
+    return whole_model.taught(bundle.on(tuned.model), photos, labels, tuned.film.cpu().numpy())
 
 
 @torch.no_grad()

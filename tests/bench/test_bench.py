@@ -139,6 +139,18 @@ def test_the_closer_look_that_a_rival_is_lent_follows_its_steps(namer):
     np.testing.assert_allclose(lent[0](task.photos, task.labels)(asked), first, atol=1e-6)
 
 
+def test_lending_the_closer_look_costs_a_rival_no_further_call_of_the_trunk(namer):
+    model = load_model(namer).model
+    task = first_task(model)
+    sizes = []
+    model.trunk.register_forward_pre_hook(lambda trunk, inputs: sizes.append(len(inputs[0])))
+    [lent] = (each for each in torch_methods(model, [1]) if each.closer_look)
+    tuned = replace(lent, closer_look=None)(task.photos, task.labels)
+    sizes.clear()
+    lent.closer_look(tuned, task.photos, task.labels)
+    assert sum(sizes) == 18  # Six photos, and two crops of each.
+
+
 def test_teaching_costs_the_finders_views_too(namer):
     model = load_model(namer).model
     task = first_task(model)
