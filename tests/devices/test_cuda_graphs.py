@@ -1,3 +1,7 @@
+import copy
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -13,12 +17,26 @@ from fewshot_mobile.runtime.learning.learner import Learner
 from fewshot_mobile.runtime.learning.teaching_set import TeachingSet
 from tests.tiny import grown
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
 @pytest.fixture
 def model(tiny_model):
-    return grown(tiny_model, NamerModel, NamerConfig).cuda()
+    return grown(tiny_model, NamerModel, NamerConfig).to("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@pytest.fixture
+def graphs_pretended_without_cuda(monkeypatch):
+    """A replay then does the recorded work again, on the tensors and the model that it was recorded with."""
+
+    def record(work, rehearsal, pool):
+        outputs = []
+        return SimpleNamespace(replay=lambda: outputs.__setitem__(slice(None), work())), outputs
+
+    if not torch.cuda.is_available():
+        monkeypatch.setattr("fewshot_mobile.bench.replayed_bundle.record", record)
+        monkeypatch.setattr(torch.cuda, "graph_pool_handle", object)
+        monkeypatch.setattr(torch.cuda, "device", nullcontext)
 
 
 def tasks_of_two_sizes(model):
@@ -26,6 +44,7 @@ def tasks_of_two_sizes(model):
     return Tasks([*episodes_in_turn(tests, 3, 2, 5, 2), *episodes_in_turn(tests, 4, 1, 5, 1)], model, rooms=())
 
 
+@needs_cuda
 def test_a_replay_learns_each_new_task_as_launched_kernels_do(model):
     launched = {method.title: method for method in torch_methods(model, [3])}
     replayed = cuda_graph_methods(model, [3])
@@ -39,10 +58,16 @@ def test_a_replay_learns_each_new_task_as_launched_kernels_do(model):
         assert answers.keys() == launched.keys() - {"easyfsl SimpleShot"}
 
 
-def test_replayed_calls_give_the_finder_the_views_of_each_new_task(model):
+@pytest.mark.usefixtures("graphs_pretended_without_cuda")
+def test_replayed_calls_follow_each_new_task_and_each_tuned_model(model):
+    tuned = copy.deepcopy(model)
+    next(tuned.trunk.backbone.parameters()).data.neg_()
     bundles = ReplayedBundle(model), BatchedBundle(model)
     for task in tasks_of_two_sizes(model):
         taught = TeachingSet.of_images(task.photos.images, task.labels)
-        replayed, launched = (Learner(bundle).finder_state(taught) for bundle in bundles)
-        for name, value in launched.items():
-            np.testing.assert_allclose(replayed[name], value, atol=0.01, err_msg=name)
+        views = []
+        for each in (model, tuned):
+            replayed, launched = (Learner(bundle.on(each)).finder_state(taught)["views"] for bundle in bundles)
+            np.testing.assert_allclose(replayed, launched, atol=0.01)
+            views.append(replayed)
+        assert np.abs(views[0] - views[1]).max() > 0.03
