@@ -17,19 +17,22 @@ VARIANTS = {
     f"{MODEL}-ar": ("With z_AR", "--set model.adapter=film-ar"),
     f"{MODEL}-mahalanobis": ("With the Mahalanobis head", "--set model.head=mahalanobis"),
     f"{MODEL}-tasknorm": ("With TaskNorm-I", "--set model.norm=tasknorm-i"),
-    f"{MODEL}-tasknorm-first-stage": (
-        "With TaskNorm-I, after a first stage at 84 px",
-        f"--set model.norm=tasknorm-i {ON_FIRST_STAGE}",
-    ),
 }
 """The title and the options of each."""
+AFTER_FIRST_STAGE = {
+    f"{MODEL}-first-stage": ("After a first stage at 84 px", ON_FIRST_STAGE),
+    f"{MODEL}-tasknorm-first-stage": ("The same with TaskNorm-I", f"--set model.norm=tasknorm-i {ON_FIRST_STAGE}"),
+}
+"""That stage helps either norm, so these are paired with each other."""
 
-RUNS: Runs = {name: (f"{TRAINING} {options}".strip(), [TEST]) for name, (_, options) in VARIANTS.items()}
+RUNS: Runs = {
+    name: (f"{TRAINING} {options}".strip(), [TEST]) for name, (_, options) in (VARIANTS | AFTER_FIRST_STAGE).items()
+}
 
 
 def report(records: Records, pictures: Path) -> str:
     """Of the variants that have been run."""
-    models = {title: name for name, (title, _) in VARIANTS.items()}
+    models, staged = ({title: name for name, (title, _) in group.items()} for group in (VARIANTS, AFTER_FIRST_STAGE))
     curves = {title: [records.curves(name)] for title, name in models.items() if records.lines(name)}
     panels = {
         "Accuracy on validation": partial(draw_learning, curves, "validation", "accuracy"),
@@ -37,4 +40,4 @@ def report(records: Records, pictures: Path) -> str:
     }
     if curves:
         save_panels(panels, pictures / "cnaps.png")
-    return table(records, models)
+    return f"{table(records, models)}\n\n{table(records, staged)}"

@@ -124,6 +124,17 @@ def test_a_variant_of_cnaps_is_paired_with_it_on_each_set(run, tmp_path, monkeyp
     assert (tmp_path / "models" / "cnaps.png").exists()
 
 
+def test_tasknorm_after_a_first_stage_is_paired_with_the_other_norm_after_that_stage(run, monkeypatch):
+    def five_sets(arguments):
+        """The first stage gains 10, and TaskNorm loses 1."""
+        accuracy = 70 + 10 * arguments[1].endswith("first-stage") - ("-tasknorm" in Path(arguments[1]).name)
+        for _ in range(arguments.count("--data")):
+            print(json.dumps({"accuracy_values": [accuracy] * 2}))
+
+    monkeypatch.setitem(PRETENDED, "evaluate", five_sets)
+    assert "| The same with TaskNorm-I | 0 | 79.0 (-1.0 ± 0.0) |" in run("cnaps-long", "cnaps-long*first-stage")[1]
+
+
 def test_studies_of_one_model_train_it_once_and_pool_their_seeds(run, tmp_path, monkeypatch):
     def choose(arguments):
         """Entropy ends ahead by the seed, and the variation ratio behind by 1."""
