@@ -9,13 +9,11 @@ from claims.records import Line, Records, Runs, beside
 
 TRAINING = "{recipes}/views.toml --sets {sets}"
 BRIEF = f"{TRAINING} --episodes 4000 --set training.validations=4"
-TURNING = "--set model.turning_code=true"
 TEST = "--protocol views --data toys --data {sets}/eth80 --data {sets}/coil20 --per-episode"
 MODELS = {
     "views": ("VERSA", TRAINING, TEST),
-    "views-turning": ("VERSA with a turning code", f"{TRAINING} {TURNING}", TEST),
+    "views-turning": ("VERSA with a turning code", f"{TRAINING} --set model.turning_code=true", TEST),
     "views-brief": ("VERSA", BRIEF, TEST),
-    "views-brief-turning": ("VERSA with a turning code", f"{BRIEF} {TURNING}", TEST),
     "views-brief-cvae": ("Conditional VAE", f"{BRIEF} --set model.method=cvae", f"{TEST} --shots 1"),
 }
 """The title, the training and the test of each."""
