@@ -1,6 +1,7 @@
 /**
  * Recognise's answers a second on a hand-held clip of one thing, against an earlier release's, in Chromium on one thread:
- * `tsx hand-held.ts IMAGE_SET CHECKOUT`. Both are taught ten objects of the set, and three of those are filmed in turn.
+ * `tsx hand-held.ts IMAGE_SET CHECKOUT [MODEL]`. Both are taught ten objects of the set, and three of those are filmed
+ * in turn. MODEL is today's, and the earlier release keeps its default.
  */
 import { cp, mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -17,7 +18,8 @@ from shaky_clip import RATE, SIZE, there_and_back
 from tests.web.support.material import write_clip
 write_clip(pathlib.Path(sys.argv[2]), there_and_back(sys.argv[1]), SIZE, RATE)`;
 
-const [set, earlier] = process.argv.slice(2).map((path) => resolve(path));
+const [set, earlier] = process.argv.slice(2, 4).map((path) => resolve(path));
+const model = process.argv[4] ?? "fast";
 const folder = await mkdtemp(join(tmpdir(), "fsm-hand-held-"));
 const [teach, clip] = [join(folder, "teach"), join(folder, "clip.y4m")];
 const entries = await readdir(set, { withFileTypes: true });
@@ -34,8 +36,9 @@ try {
   for (const [title, checkout] of Object.entries({ today: ROOT, earlier })) {
     const profile = join(folder, `${title}.fsm`);
     process.env.PYTHONPATH = [checkout, join(checkout, "export")].join(delimiter);
-    await run("python", ["-m", "fewshot_mobile", "teach", teach, "--profile", profile], checkout);
-    releases.push({ title, profile, demo: await startDemoIn(checkout), frames: [] as FrameTime[] });
+    const options = title === "today" ? ["--model", model] : [];
+    await run("python", ["-m", "fewshot_mobile", "teach", teach, "--profile", profile, ...options], checkout);
+    releases.push({ title, profile, demo: await startDemoIn(checkout, ...options), frames: [] as FrameTime[] });
   }
   delete process.env.PYTHONPATH;
   for (const [name, photo] of unseen) {
