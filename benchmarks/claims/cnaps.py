@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from claims.five_sets import TEST, table
+from claims.five_sets import DATA, TEST, table
 from claims.learning_curves import draw_learning
 from claims.records import Records, Runs
 from claims.tasknorm import ON_FIRST_STAGE
@@ -24,15 +24,23 @@ AFTER_FIRST_STAGE = {
     f"{MODEL}-tasknorm-first-stage": ("The same with TaskNorm-I", f"--set model.norm=tasknorm-i {ON_FIRST_STAGE}"),
 }
 """That stage helps either norm, so these are paired with each other."""
+LARGER_TEST = f"{DATA} --ways 10 --shots 15 --targets 2 --episodes 100 --per-episode"
+"""TaskNorm takes its moments from the context, so it may need a larger one."""
 
 RUNS: Runs = {
-    name: (f"{TRAINING} {options}".strip(), [TEST]) for name, (_, options) in (VARIANTS | AFTER_FIRST_STAGE).items()
+    **{name: (f"{TRAINING} {options}".strip(), [TEST]) for name, (_, options) in VARIANTS.items()},
+    **{
+        name + study: (f"{TRAINING} {options}", [test])
+        for name, (_, options) in AFTER_FIRST_STAGE.items()
+        for study, test in (("", TEST), (":larger", LARGER_TEST))
+    },
 }
 
 
 def report(records: Records, pictures: Path) -> str:
     """Of the variants that have been run."""
     models, staged = ({title: name for name, (title, _) in group.items()} for group in (VARIANTS, AFTER_FIRST_STAGE))
+    larger = {f"{title}, at 15 shots": f"{name}:larger" for title, name in staged.items()}
     curves = {title: [records.curves(name)] for title, name in models.items() if records.lines(name)}
     panels = {
         "Accuracy on validation": partial(draw_learning, curves, "validation", "accuracy"),
@@ -40,4 +48,4 @@ def report(records: Records, pictures: Path) -> str:
     }
     if curves:
         save_panels(panels, pictures / "cnaps.png")
-    return f"{table(records, models)}\n\n{table(records, staged)}"
+    return "\n\n".join(table(records, group) for group in (models, staged, larger))

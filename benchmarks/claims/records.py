@@ -54,7 +54,8 @@ class Records:
         seconds: int = self._training(model)["cpu_seconds"]
         return round(seconds / 60)
 
-    def _training(self, model: str) -> Line:
+    def _training(self, run: str) -> Line:
+        model, _, _ = run.partition(":")
         return next(each for each in self._records if each["model"] == model and each["command"].startswith("train"))
 
 

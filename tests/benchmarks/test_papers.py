@@ -126,13 +126,16 @@ def test_a_variant_of_cnaps_is_paired_with_it_on_each_set(run, tmp_path, monkeyp
 
 def test_tasknorm_after_a_first_stage_is_paired_with_the_other_norm_after_that_stage(run, monkeypatch):
     def five_sets(arguments):
-        """The first stage gains 10, and TaskNorm loses 1."""
-        accuracy = 70 + 10 * arguments[1].endswith("first-stage") - ("-tasknorm" in Path(arguments[1]).name)
+        """The first stage gains 10, and TaskNorm loses 15 over the shots."""
+        loss = 15 / int(arguments[arguments.index("--shots") + 1]) * ("-tasknorm" in Path(arguments[1]).name)
+        accuracy = 70 + 10 * arguments[1].endswith("first-stage") - loss
         for _ in range(arguments.count("--data")):
             print(json.dumps({"accuracy_values": [accuracy] * 2}))
 
     monkeypatch.setitem(PRETENDED, "evaluate", five_sets)
-    assert "| The same with TaskNorm-I | 0 | 79.0 (-1.0 ± 0.0) |" in run("cnaps-long", "cnaps-long*first-stage")[1]
+    table = run("cnaps-long", "cnaps-long*first-stage*")[1]
+    assert "| The same with TaskNorm-I | 0 | 75.0 (-5.0 ± 0.0) |" in table
+    assert "| The same with TaskNorm-I, at 15 shots | 0 | 79.0 (-1.0 ± 0.0) |" in table
 
 
 def test_studies_of_one_model_train_it_once_and_pool_their_seeds(run, tmp_path, monkeypatch):
