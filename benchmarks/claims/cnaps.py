@@ -23,7 +23,7 @@ AFTER_FIRST_STAGE = {
     f"{MODEL}-first-stage": ("After a first stage at 84 px", ON_FIRST_STAGE),
     f"{MODEL}-tasknorm-first-stage": ("The same with TaskNorm-I", f"--set model.norm=tasknorm-i {ON_FIRST_STAGE}"),
 }
-"""That stage helps either norm, so these are paired with each other."""
+"""That stage changes the backbone under either norm, so these are paired with each other."""
 LARGER_TEST = f"{DATA} --ways 10 --shots 15 --targets 2 --episodes 100 --per-episode"
 """TaskNorm takes its moments from the context, so it may need a larger one."""
 
