@@ -118,6 +118,20 @@ def _stream(why, frames, **options):
     return {"why": why, "size": (384, 288), **usual, **options, "frames": frames}
 
 
+def _rolling(why, sides, top):
+    """A view, and then its sides and its top turned by so many radians. The wall cannot roll, so it is covered."""
+    draw = random.Random(0)
+    places = [(x + draw.randrange(20), y + draw.randrange(20)) for x in range(10, 360, 80) for y in (14, 120, 226)]
+
+    def frame(down, across):
+        marks = [
+            ("cyan", round(x - across * (y - 132) * 4 / 3), round(y + down * (x - 180) * 3 / 4), 24) for x, y in places
+        ]
+        return _frame(("yellow", 0, 0, 384), *marks, ("red", 168, 120, 48))
+
+    return _stream(why, [frame(0, 0), frame(sides, top)], sought=["red"])
+
+
 def _streams():
     red, blue, green = ("red", 31, 43, 50), ("blue", 293, 197, 56), ("green", 171, 223, 44)
     crimson = ("crimson", 205, 61, 52)
@@ -143,6 +157,9 @@ def _streams():
             "a thing that enters wakes a shaking hand",
             [_frame(red, camera=each) for each in shakes] + [_frame(red, green, camera=each) for each in shakes * 2],
         ),
+        _rolling("a hand that rolls one way rests", 0.09, 0.09),
+        _rolling("a hand that rolls the other way rests", -0.09, -0.09),
+        _rolling("things that move as far, but by no roll, wake it", 0.09, -0.09),
         _stream("a slow pan scans what it brings in", [_frame(blue, camera=(4 * at, 0)) for at in range(18)]),
         _stream(
             "with all that is sought in view, less is scanned",

@@ -183,6 +183,15 @@ def test_a_shaking_hand_looks_at_one_frame_in_five_and_boxes_keep_up():
     assert rests == [False] * 5 + ([True] * 4 + [False]) * 2
 
 
+@pytest.mark.parametrize("degrees", [-4, 4])
+def test_a_hand_that_rolls_rests_too(degrees):
+    graphs = Graphs()
+    following = follower(graphs=graphs)
+    *upright, last = (frame for frame, _ in hand_held(RED, BLUE, frames=6))
+    last_of(following, upright)
+    assert rested(following, graphs, last.rotate(degrees, Image.Resampling.BILINEAR, fillcolor=(130, 130, 130)))
+
+
 @pytest.mark.parametrize("later", [(RED,), (RED, BLUE, Square("green", 180, 130, side=30))])
 @pytest.mark.parametrize("frames", range(6, 11))
 def test_a_shaking_hand_wakes_at_once_when_a_thing_comes_or_goes(frames, later):

@@ -44,7 +44,7 @@ def test_the_first_tile_is_the_whole_photo_and_the_others_cover_it(size):
     assert whole.region.tolist() == [0, 0, *size]
     covered = np.zeros(size[::-1], bool)
     for part in parts:
-        assert part.pixels.shape == (64, 64, 3)
+        assert part.pixels().shape == (64, 64, 3)
         left, top, right, bottom = part.region.round().astype(int)
         covered[top:bottom, left:right] = True
     assert covered.all()

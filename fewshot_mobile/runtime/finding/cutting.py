@@ -1,8 +1,9 @@
 """Cuts a photo into what the trunk takes: tiles that cover it, and square crops that go four to a call."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 from PIL import Image
@@ -22,7 +23,8 @@ SMALLEST_CROP = 12  # pixels
 
 @dataclass(frozen=True)
 class Tile:
-    pixels: Pixels
+    pixels: Callable[[], Pixels]
+    """A frame of a stream needs few of its tiles, so none is cut until it is asked for."""
     region: Boxes
     """What it shows, in the photo's pixels."""
 
@@ -35,14 +37,17 @@ def tiles_of(image: Image.Image, side: int) -> list[Tile]:
     along = min(max(1 + math.ceil((least_long - side) / step), TILES_ACROSS), MOST_TILES_ALONG)
     long = side + step * (along - 1)
     width, height = (long, short) if image.width >= image.height else (short, long)
-    scanned = resize(image, width, height)
-    pixels = np.asarray(scanned)
+    scanned = cache(lambda: resize(image, width, height))
+
+    def part(corners: tuple[int, int, int, int]) -> Pixels:
+        return np.asarray(scanned().crop(corners))
+
     scale = np.array([image.width / width, image.height / height] * 2, np.float32)
-    tiles = [Tile(prepare(scanned, side), np.array([0, 0, *image.size], np.float32))]
+    tiles = [Tile(lambda: prepare(scanned(), side), np.array([0, 0, *image.size], np.float32))]
     for top in range(0, height - side + 1, step):
         for left in range(0, width - side + 1, step):
-            region = scale * np.array([left, top, left + side, top + side], np.float32)
-            tiles.append(Tile(np.ascontiguousarray(pixels[top : top + side, left : left + side]), region))
+            corners = (left, top, left + side, top + side)
+            tiles.append(Tile(partial(part, corners), scale * np.array(corners, np.float32)))
     return tiles
 
 

@@ -70,7 +70,7 @@ class Finder:
     def scan(self, tiles: Sequence[cutting.Tile], size: tuple[int, int]) -> HeatMap:
         heat, boxes = [np.zeros((self.sought, 0), np.float32)], [np.zeros((self.sought, 0, 4), np.float32)]
         for tile in tiles:
-            found = locate(self._run, self._cells(tile.pixels), self._sought)
+            found = locate(self._run, self._cells(tile.pixels()), self._sought)
             heat.append(found.heat)
             boxes.append(placed(found.boxes, tile.region))
         return HeatMap(np.concatenate(heat, 1), clipped(np.concatenate(boxes, 1), size))

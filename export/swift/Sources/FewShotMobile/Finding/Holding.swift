@@ -2,9 +2,14 @@
 ///
 /// Shifts are in shares of the frame.
 struct Holding {
-    /// In cells: how far a part of the view may stray from where the camera's shift puts it.
-    /// A hand also rolls and nods.
+    /// Where the levels of one place start, in one thumbnail and in another.
+    private typealias Pair = (here: Int, there: Int)
+
+    /// In cells: how far a part of the view may stray from where the camera's shift and roll put it.
+    /// A hand also nods.
     private static let reach = 2
+    /// In radians. The camera's is the one that fits the whole view best, so a thing that moves passes for no roll.
+    private static let rolls: [Double] = [0, 1.0 / 24, -1.0 / 24, 1.0 / 12, -1.0 / 12]
     /// Beyond it, too much of the view has never been scanned.
     private static let mostDrift = 0.1
     /// In a row. In clutter, a small thing may come or go and leave the view the same.
@@ -48,36 +53,56 @@ struct Holding {
         // Shifts come in half cells. The extra quarter keeps rounding errors from deciding which way those go.
         let cells: Offset = (sinceLook * Double(Stillness.side) + 0.75).rounded(.down)
         let (across, down) = (Int(cells.x), Int(cells.y))
-        return Holding.isExplained(lookedAt, by: now, across: across, down: down)
-            && Holding.isExplained(now, by: lookedAt, across: -across, down: -down)
+        let misfits = Holding.rolls.map { Holding.misfit(lookedAt, now, at: Holding.pairs(across, down, roll: $0)) }
+        let roll = zip(Holding.rolls, misfits).min { $0.1 < $1.1 }?.0 ?? 0
+        return Holding.isExplained(lookedAt, by: now, at: Holding.pairs(across, down, roll: roll))
+            && Holding.isExplained(now, by: lookedAt, at: Holding.pairs(-across, -down, roll: -roll))
+    }
+
+    /// Of the cells that lie `reach` or more from the edge in both.
+    private static func pairs(_ across: Int, _ down: Int, roll: Double) -> [Pair] {
+        let side = Stillness.side
+        let middle = Double(side - 1) / 2
+        func sway(_ step: Int) -> Int { Int((roll * (Double(step) - middle)).rounded()) }
+        let inner = reach..<(side - reach)
+        var pairs: [Pair] = []
+        for row in inner {
+            for column in inner {
+                let otherRow = row + down + sway(column)
+                let otherColumn = column + across - sway(row)
+                guard inner.contains(otherRow), inner.contains(otherColumn) else { continue }
+                pairs.append((3 * (row * side + column), 3 * (otherRow * side + otherColumn)))
+            }
+        }
+        return pairs
+    }
+
+    private static func misfit(_ picture: Thumbnail, _ other: Thumbnail, at pairs: [Pair]) -> Double {
+        var total = 0
+        for (here, there) in pairs {
+            for channel in 0..<3 { total += abs(Int(picture[here + channel]) - Int(other[there + channel])) }
+        }
+        return Double(total) / Double(max(pairs.count, 1))
     }
 
     /// Whether the mean of each 3 by 3 cells lies among the levels that the other has near there.
-    /// The other shows that place so far `across` and `down`.
-    private static func isExplained(_ picture: Thumbnail, by other: Thumbnail, across: Int, down: Int) -> Bool {
-        func shared(_ steps: Int) -> StrideTo<Int> {
-            stride(from: max(-steps, 0) + reach, to: Stillness.side - max(steps, 0) - reach, by: 1)
-        }
+    private static func isExplained(_ picture: Thumbnail, by other: Thumbnail, at pairs: [Pair]) -> Bool {
         let within = Stillness.sameWithin
-        for row in shared(down) {
-            for column in shared(across) {
-                for channel in 0..<3 {
-                    let sum = levels(of: picture, round: (row, column, channel), reach: 1).sum
-                    let near = levels(of: other, round: (row + down, column + across, channel), reach: reach)
-                    if sum < 9 * (near.least - within) || sum > 9 * (near.most + within) { return false }
-                }
+        for (here, there) in pairs {
+            for channel in 0..<3 {
+                let sum = levels(of: picture, round: here + channel, reach: 1).sum
+                let near = levels(of: other, round: there + channel, reach: reach)
+                if sum < 9 * (near.least - within) || sum > 9 * (near.most + within) { return false }
             }
         }
         return true
     }
 
-    private static func levels(
-        of cells: Thumbnail, round place: (row: Int, column: Int, channel: Int), reach: Int
-    ) -> (sum: Int, least: Int, most: Int) {
+    private static func levels(of cells: Thumbnail, round middle: Int, reach: Int) -> (sum: Int, least: Int, most: Int) {
         var (sum, least, most) = (0, 255, 0)
-        for row in place.row - reach...place.row + reach {
-            for column in place.column - reach...place.column + reach {
-                let level = Int(cells[3 * (row * Stillness.side + column) + place.channel])
+        for row in -reach...reach {
+            for column in -reach...reach {
+                let level = Int(cells[middle + 3 * (row * Stillness.side + column)])
                 sum += level
                 least = min(least, level)
                 most = max(most, level)
