@@ -75,6 +75,22 @@ class Row(Scored, frozen=True, kw_only=True, omit_defaults=True):
         )
 
 
+class Trial(Struct, frozen=True):
+    """A learning rate that the tuning has tried, on one size of task."""
+
+    method: str
+    steps: int
+    learning_rate: Positive
+    objects: int
+    photos: int
+    brier_scores: tuple[float, ...] = ()
+    """For each validation task so far. The sets take turns."""
+
+    @property
+    def key(self) -> tuple[str, int, float, int, int]:
+        return self.method, self.steps, self.learning_rate, self.objects, self.photos
+
+
 class Results(Struct, kw_only=True):
     kind: str = "fsm-benchmark-table"
     format: int = 1
@@ -87,6 +103,7 @@ class Results(Struct, kw_only=True):
     is_altered: bool = False
     rates_tuned: bool
     rows: list[Row]
+    trials: list[Trial] = []
 
     def with_timings(self, timed: "Results") -> "Results":
         """These accuracies beside the costs that another run measured, and that run's hardware."""

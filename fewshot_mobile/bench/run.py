@@ -12,8 +12,8 @@ from fewshot_mobile.bench.hardware import hardware
 from fewshot_mobile.bench.method import AMORTIZED, ONNX_RUNTIME, PYTORCH, WITH_CLOSER_LOOK, Method
 from fewshot_mobile.bench.onnx_methods import onnx_methods
 from fewshot_mobile.bench.protocol import score_methods, time_methods
-from fewshot_mobile.bench.rates import best_rates
-from fewshot_mobile.bench.rows import DESKTOP_CPU, DESKTOP_GPU, Key, Results, Row
+from fewshot_mobile.bench.rates import RateSearch
+from fewshot_mobile.bench.rows import DESKTOP_CPU, DESKTOP_GPU, Results, Row
 from fewshot_mobile.bench.tasks import Tasks, episodes_in_turn
 from fewshot_mobile.bench.torch_methods import cuda_graph_methods, torch_methods
 from fewshot_mobile.data.episodes import EpisodeShape, check_sizes
@@ -87,12 +87,23 @@ def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Rep
             if (rate := rates.get((method.name, method.steps))) or not method.steps
         }
 
-    def tuned_rows() -> Iterator[Row]:
-        untuned = [each for each in methods if (each.name, each.steps) not in rates]
-        for found in _tune(untuned, sets, plan, model, report):
+    def tuning() -> Iterator[Results]:
+        nonlocal results
+        untuned = _untuned(methods, rates)
+        if not untuned:
+            return
+        size = plan.objects[0], plan.objects[0] * plan.shots[0]
+        search = RateSearch(_validation(untuned[0], sets, plan, model), *size, results.trials)
+        for _, group in groupby(untuned, lambda method: method.name):
+            same = list(group)
+            for _ in search.run(same, report):
+                results = structs.replace(results, trials=search.trials)
+                yield results
+            found = {(method.name, method.steps): search.best(method) for method in same}
             rates.update(found)
-            rows = blank_rows(plan.objects[0], plan.objects[0] * plan.shots[0])
-            yield from (row for method, row in rows.items() if (method.name, method.steps) in found)
+            rows = [row for method, row in blank_rows(*size).items() if (method.name, method.steps) in found]
+            results = _with_rows(results, rows)
+            yield results
 
     def measured_rows() -> Iterator[Row]:
         for objects, shots in product(plan.objects, plan.shots) if plan.tasks else ():
@@ -107,10 +118,10 @@ def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Rep
     if not results.rates_tuned:
         rates = {(method.name, method.steps): method.learning_rate for method in methods if method.steps}
     yield results
-    for part in (tuned_rows, measured_rows):
-        for row in part():
-            results = structs.replace(results, rows=_summarised({each.key: each for each in [*results.rows, row]}))
-            yield results
+    yield from tuning()
+    for row in measured_rows():
+        results = _with_rows(results, [row])
+        yield results
 
 
 def _methods(model: FocusModel, plan: Plan, device: torch.device) -> list[Method]:
@@ -149,29 +160,28 @@ def _known_rates(plan: Plan, results: Results) -> Rates:
     }
 
 
-def _tune(
-    methods: Sequence[Method], sets: Sequence[ImageSet], plan: Plan, model: FocusModel, report: Report
-) -> Iterator[Rates]:
+def _untuned(methods: Sequence[Method], rates: Rates) -> list[Method]:
     """A method's rates are chosen in PyTorch, and serve every runtime."""
     stepped = [each for each in methods if each.steps and each.runtime == PYTORCH]
-    untuned = list({(each.name, each.steps): replace(each, closer_look=None) for each in stepped}.values())
+    by_key = {(each.name, each.steps): replace(each, closer_look=None) for each in stepped}
+    return [method for key, method in by_key.items() if key not in rates]
+
+
+def _validation(untuned: Method, sets: Sequence[ImageSet], plan: Plan, model: FocusModel) -> Tasks:
     objects = plan.objects[0]
-    if not untuned:
-        return
     if not plan.tune:
-        raise FsmError(f"--rates has none for {untuned[0].name} at {untuned[0].steps} steps; add --tune 1 to choose it")
+        raise FsmError(f"--rates has none for {untuned.name} at {untuned.steps} steps; add --tune 1 to choose it")
     held_out = [each for images in sets if len((each := images.only("validation")).classes) >= objects]
     if not held_out:
         raise FsmError(f"--tune needs a set with {objects} validation classes; add one with --data")
-    validation = Tasks(episodes_in_turn(held_out, objects, plan.shots[0], plan.asked, plan.tune), model, plan.rooms)
-    for name, same in groupby(untuned, lambda method: method.name):
-        yield {(name, steps): rate for steps, rate in best_rates(list(same), validation, report).items()}
+    return Tasks(episodes_in_turn(held_out, objects, plan.shots[0], plan.asked, plan.tune), model, plan.rooms)
 
 
-def _summarised(rows: dict[Key, Row]) -> list[Row]:
+def _with_rows(results: Results, new: Sequence[Row]) -> Results:
+    rows = {row.key: row for row in (*results.rows, *new)}
     summaries = []
     for row in rows.values():
         ours = None if row.method == AMORTIZED else rows.get(structs.replace(row, method=AMORTIZED, steps=0).key)
         altered = row.altered and row.altered.summarised(ours and ours.altered)
         summaries.append(structs.replace(row.summarised(ours), altered=altered))
-    return summaries
+    return structs.replace(results, rows=summaries)

@@ -100,7 +100,7 @@ def bench(
                 )
                 growing = benchmark(stored, plan, chosen, report)
             for results in growing:
-                if out and results.rows:
+                if out and (results.rows or results.trials):
                     rows.write_results(results, out)
     assert results is not None
     results = (results.with_timings(timed) if timed else results).with_rows(shared)

@@ -11,7 +11,6 @@ from fewshot_mobile.bench import whole_model
 from fewshot_mobile.bench.batched_bundle import BatchedBundle
 from fewshot_mobile.bench.meters import multiply_accumulates
 from fewshot_mobile.bench.method import Method, taught_together
-from fewshot_mobile.bench.rates import best_rates
 from fewshot_mobile.bench.tasks import Tasks, episodes_in_turn
 from fewshot_mobile.bench.torch_methods import torch_methods
 from fewshot_mobile.data.toys import ToyPhoto, toy_set
@@ -194,20 +193,6 @@ def test_counts_of_many_steps_are_those_of_running_them_all(tiny_model, task):
         method(task.photos, task.labels)
     assert multiply_accumulates(method, task.photos, task.labels) * 6 == pytest.approx(counter.get_total_flops() / 2)
     torch.testing.assert_close(model.state_dict(), before, atol=0, rtol=0)
-
-
-def test_tuning_follows_each_number_of_steps_to_its_best_rate(task):
-    runs, right = [], np.eye(3)[task.answers]
-
-    def teach(photos, labels, stops, rate):
-        runs.append((rate, stops))
-        for steps in stops:  # Best when the rate times the steps is 30.
-            trust = 1 / (1 + abs(np.log(rate * steps / 30)))
-            yield lambda asked, trust=trust: trust * right + (1 - trust) / 3
-
-    methods = [replace(Method("", "", teach, learning_rate=1), steps=steps) for steps in (3, 30)]
-    assert best_rates(methods, [task], lambda line, share: None) == {3: 10, 30: 1}
-    assert runs == [(0.3, [3, 30]), (1, [3, 30]), (3, [3, 30]), (10, [3]), (30, [3])]
 
 
 @pytest.mark.parametrize(
