@@ -26,7 +26,6 @@ from fewshot_mobile.cli.main import app
 from fewshot_mobile.support.errors import FsmError
 
 HERE = Path(__file__).parent
-FEW_SHOT = f"{OMNIGLOT} --data {{sets}}/grocery --data {{sets}}/mnist --ways 10 --shots 2 --targets 2 --episodes 40"
 CLIPS = "--data {sets}/grocery --protocol clips --ways 5 --shots 1 --targets 1 --episodes 60"
 CONTINUAL = "--protocol continual --split all --episodes 3"
 BRIEF = f"{OMNIGLOT} --ways 20 --shots 1 --targets 1 --episodes 150"
@@ -51,13 +50,11 @@ RUNS: Runs = {
     "cnaps": (
         "{recipes}/cnaps.toml --sets {sets}",
         [
-            FEW_SHOT,
             CLIPS,
             f"--data {{sets}}/mnist {CONTINUAL} --targets 20",
             f"--data {{sets}}/cifar100 {CONTINUAL} --targets 3",
         ],
     ),
-    "unadapted": ("{recipes}/cnaps.toml --sets {sets} --set model.adapter=none", [FEW_SHOT]),
     "v-cnaps": (f"{{recipes}}/cnaps.toml {CLIP_TRAINING}", [CLIPS]),
     "averaging": (f"{{recipes}}/cnaps.toml {CLIP_TRAINING} --set model.weighter=false", [CLIPS]),
     "fast": ("", [f"--data {{sets}}/mnist {CONTINUAL} --shots 1 --shots 10 --targets 5"]),
