@@ -98,7 +98,8 @@ struct Holding {
         return true
     }
 
-    private static func levels(of cells: Thumbnail, round middle: Int, reach: Int) -> (sum: Int, least: Int, most: Int) {
+    private static func levels(of cells: Thumbnail, round middle: Int, reach: Int) -> (sum: Int, least: Int, most: Int)
+    {
         var (sum, least, most) = (0, 255, 0)
         for row in -reach...reach {
             for column in -reach...reach {
