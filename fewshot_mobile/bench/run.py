@@ -102,7 +102,7 @@ def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Rep
             found = {(method.name, method.steps): search.best(method) for method in same}
             rates.update(found)
             rows = [row for method, row in blank_rows(*size).items() if (method.name, method.steps) in found]
-            results = _with_rows(results, rows)
+            results = _summarised(results.with_rows(rows))
             yield results
 
     def measured_rows() -> Iterator[Row]:
@@ -120,7 +120,7 @@ def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Rep
     yield results
     yield from tuning()
     for row in measured_rows():
-        results = _with_rows(results, [row])
+        results = _summarised(results.with_rows([row]))
         yield results
 
 
@@ -177,8 +177,8 @@ def _validation(untuned: Method, sets: Sequence[ImageSet], plan: Plan, model: Fo
     return Tasks(episodes_in_turn(held_out, objects, plan.shots[0], plan.asked, plan.tune), model, plan.rooms)
 
 
-def _with_rows(results: Results, new: Sequence[Row]) -> Results:
-    rows = {row.key: row for row in (*results.rows, *new)}
+def _summarised(results: Results) -> Results:
+    rows = {row.key: row for row in results.rows}
     summaries = []
     for row in rows.values():
         ours = None if row.method == AMORTIZED else rows.get(structs.replace(row, method=AMORTIZED, steps=0).key)

@@ -1,5 +1,5 @@
 /** Tells when a hand-held camera only shakes, and still shows the view that was last looked at. It takes no network. */
-import { highest } from "../support/ranking.js";
+import { inRisingOrder } from "../support/ranking.js";
 import { SAME_WITHIN, SIDE } from "./stillness.js";
 
 /** In cells: how far a part of the view may stray from where the camera's shift and roll put it. A hand also nods. */
@@ -55,7 +55,8 @@ export function noteLookAt(holding: Holding, thumbnail: Uint8Array, tilesScanned
 function isSameView(earlier: Uint8Array, later: Uint8Array, shift: Shift): boolean {
   // Shifts come in half cells. The extra quarter keeps rounding errors from deciding which way those go.
   const [across, down] = shift.map((share) => Math.floor(share * SIDE + 0.75));
-  const roll = highest(ROLLS, (each) => -misfit(earlier, later, pairsOf(across, down, each)));
+  const misfits = ROLLS.map((each) => misfit(earlier, later, pairsOf(across, down, each)));
+  const roll = ROLLS[inRisingOrder(misfits)[0]];
   return (
     isExplained(earlier, later, pairsOf(across, down, roll)) &&
     isExplained(later, earlier, pairsOf(-across, -down, -roll))
