@@ -10,12 +10,12 @@ from fewshot_mobile.bench.rows import Trial
 from fewshot_mobile.bench.tasks import Tasks
 from fewshot_mobile.runtime.results import Report
 
-FACTORS = (0.1, 0.3, 1, 3, 10, 30, 100)
-"""Of a method's usual rate."""
+FACTORS = (0.1, 0.33, 1, 3.3, 10, 33, 100)
+"""Of a method's usual rate. The products are rounded to one figure."""
 
 
 class RateSearch:
-    """It starts at the usual rate, and goes on until the rates on both sides of the best have been tried.
+    """It starts at the usual rate and the one below, and goes on until both neighbours of the best have been tried.
 
     What the `earlier` trials hold is not measured again, and the search takes the same path as without them.
     """
@@ -39,14 +39,19 @@ class RateSearch:
             self._tried += untried
 
     def best(self, method: Method) -> float:
+        losses = self._losses(method)
+        return min(losses, key=losses.__getitem__)
+
+    def _losses(self, method: Method) -> dict[float, float]:
         tried = [self._trial_of(each) for each in self._tried if (each.name, each.steps) == (method.name, method.steps)]
-        losses = {trial.learning_rate: sum(trial.brier_scores[: len(self._validation)]) for trial in tried}
-        return min(losses, key=losses.__getitem__, default=_rates_of(method)[FACTORS.index(1)])
+        return {trial.learning_rate: sum(trial.brier_scores[: len(self._validation)]) for trial in tried}
 
     def _round_best(self, method: Method) -> list[Method]:
         rates = _rates_of(method)
-        place = rates.index(self.best(method))
-        return [replace(method, learning_rate=rate) for rate in rates[max(place - 1, 0) : place + 2]]
+        has_begun = bool(self._losses(method))
+        place = rates.index(self.best(method)) if has_begun else FACTORS.index(1)
+        highest = place + 1 if has_begun else place
+        return [replace(method, learning_rate=rate) for rate in rates[max(place - 1, 0) : highest + 1]]
 
     def _score(self, methods: Sequence[Method], number: int, report: Report) -> Iterator[None]:
         due = [method for method in methods if len(self._trial_of(method).brier_scores) == number]
@@ -66,4 +71,4 @@ class RateSearch:
 
 
 def _rates_of(method: Method) -> list[float]:
-    return [float(f"{method.learning_rate * factor:.3g}") for factor in FACTORS]
+    return [float(f"{method.learning_rate * factor:.1g}") for factor in FACTORS]

@@ -101,6 +101,8 @@ class Results(Struct, kw_only=True):
     asked: int = 5
     """The most photos of each object that accuracy is measured on."""
     is_altered: bool = False
+    rooms: str | None = None
+    """A hash of the photos that far ones were laid on. An older result has none."""
     rates_tuned: bool
     rows: list[Row]
     trials: list[Trial] = []

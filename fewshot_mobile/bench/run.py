@@ -1,5 +1,6 @@
 """Sets a benchmark up: the model, its bundle, the tasks and the rivals' learning rates."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, product
@@ -17,7 +18,7 @@ from fewshot_mobile.bench.rows import DESKTOP_CPU, DESKTOP_GPU, Results, Row
 from fewshot_mobile.bench.tasks import Tasks, episodes_in_turn
 from fewshot_mobile.bench.torch_methods import cuda_graph_methods, torch_methods
 from fewshot_mobile.data.episodes import EpisodeShape, check_sizes
-from fewshot_mobile.data.imageset import ImageSet, Photo
+from fewshot_mobile.data.imageset import FilePhoto, ImageSet
 from fewshot_mobile.data.sets import open_set
 from fewshot_mobile.models.focus.model import FocusModel, as_focus
 from fewshot_mobile.models.store import StoredModel
@@ -37,7 +38,7 @@ class Plan:
     objects: Sequence[int]
     shots: Sequence[int]
     asked: int
-    rooms: Sequence[Photo] = ()
+    rooms: Sequence[FilePhoto] = ()
     """With any, every photo is asked about again, altered."""
     steps: Sequence[int]
     methods: Sequence[str]
@@ -64,6 +65,7 @@ def benchmark(stored: StoredModel, plan: Plan, device: torch.device, report: Rep
         sets=[images.name for images in sets],
         asked=plan.asked,
         is_altered=bool(plan.rooms),
+        rooms=_hash_of(plan.rooms) if plan.rooms else None,
         rates_tuned=bool(plan.tune or plan.rates),
         rows=[],
     )
@@ -137,14 +139,23 @@ def _methods(model: FocusModel, plan: Plan, device: torch.device) -> list[Method
     return [method for method in methods if method.title in (AMORTIZED, *(plan.methods or names))]
 
 
+def _hash_of(photos: Sequence[FilePhoto]) -> str:
+    digest = hashlib.sha256()
+    for photo in photos:
+        digest.update(photo.path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
 def _resumed(new: Results, old: Results) -> Results:
     options = {
         "model": "model",
         "sets": "--data",
         "asked": "--asked",
         "is_altered": "--altered",
+        "rooms": "--altered",
         "rates_tuned": "--tune",
     }
+    old = structs.replace(old, rooms=old.rooms or new.rooms)
     for field, option in options.items():
         if getattr(new, field) != getattr(old, field):
             raise FsmError(f"the result in --out began with another {option}; resume it as it was started")

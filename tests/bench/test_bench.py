@@ -101,6 +101,22 @@ def test_accuracy_is_tuned_resumed_and_joined_to_timings(tiny_model, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_run_resumes_only_with_the_rooms_that_it_began_with(tiny_model, tmp_path):
+    for name, kind in (("first", 1), ("moved", 1), ("other", 2)):
+        (tmp_path / name).mkdir()
+        ToyPhoto(kind, 0).open().save(tmp_path / name / "room.png")
+    out = tmp_path / "result.json"
+    plan = [tiny_model, *SIZE, "--asked", 1, "--method", "frozen prototypes", "--no-timing", "--resume", "--out", out]
+    begun = bench(*plan, "--altered", tmp_path / "first")
+    assert "began with another --altered" in fsm("bench", *plan, "--altered", tmp_path / "other")[2]
+    assert bench(*plan, "--altered", tmp_path / "moved") == begun
+    older = json.loads(out.read_text())
+    del older["rooms"]
+    out.write_text(json.dumps(older))
+    assert bench(*plan, "--altered", tmp_path / "other") == begun
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["FiLM behind the trunk", "FiLM in every layer"])
 def test_steps_read_off_one_run_are_those_of_separate_runs(tiny_model, task, name):
     model = load_model(tiny_model).model

@@ -20,7 +20,7 @@ def validation(tiny_model):
     return Tasks(episodes_in_turn([toy_set().only("validation")], 3, 1, 1, 2), load_model(tiny_model).model, ())
 
 
-def searched(validation, earlier=(), most=None, photos=3):
+def searched(validation, earlier=(), most=None, photos=3, usual=1):
     """The search after at most so many scores, its best rate by steps, and the runs that it made."""
     runs = []
 
@@ -30,16 +30,22 @@ def searched(validation, earlier=(), most=None, photos=3):
             trust = 1 / (1 + abs(np.log(rate * steps / 30)))
             yield lambda asked, trust=trust: trust * np.eye(3)[labels] + (1 - trust) / 3
 
-    methods = [Method("rival", "", teach, steps, learning_rate=1) for steps in (3, 30)]
+    methods = [Method("rival", "", teach, steps, learning_rate=usual) for steps in (3, 30)]
     search = RateSearch(validation, 3, photos, earlier)
     list(islice(search.run(methods, lambda line, share: None), most))
-    return search, {method.steps: search.best(method) for method in methods}, runs
+    return search, None if most is not None else {method.steps: search.best(method) for method in methods}, runs
 
 
 def test_tuning_follows_each_number_of_steps_to_its_best_rate(validation):
     _, best, runs = searched(replace(validation, episodes=validation.episodes[:1]))
     assert best == {3: 10, 30: 1}
     assert runs == [(0.3, [3, 30]), (1, [3, 30]), (3, [3, 30]), (10, [3]), (30, [3])]
+
+
+def test_a_search_that_goes_down_never_tries_above_the_usual_rate(validation):
+    _, best, runs = searched(replace(validation, episodes=validation.episodes[:1]), usual=300)
+    assert best == {3: 30, 30: 30}
+    assert [rate for rate, _ in runs] == [100, 300, 30]
 
 
 @pytest.mark.parametrize("done", range(0, 2 * TRIALS + 1, 3))
