@@ -11,6 +11,10 @@ export interface View extends Sight {
   seen: readonly Matched[];
 }
 
+interface WatchedView extends View {
+  prediction?: Prediction;
+}
+
 /** How often a view that shows nothing is judged as a whole too. */
 const NAMING_SECONDS = 1;
 
@@ -50,8 +54,9 @@ export function watcher(model: Model, strictness: number) {
   const follower = model.canFind ? model.follow({ strictness: bars.maybe }) : undefined;
   const opinion = new SecondOpinion();
   let named = { seconds: -Infinity, hadThing: false, reason: null as Reason | null };
-  return async (frame: Photo & Size, look: Look, seconds: number): Promise<View & { prediction?: Prediction }> => {
-    const unchecked = follower ? seenIn(await follower.see(frame), frame, bars) : [];
+  return async (frame: Photo & Size, measuring: Look | Promise<Look>, seconds: number): Promise<WatchedView> => {
+    const [followed, look] = await Promise.all([follower?.see(frame), measuring]);
+    const unchecked = seenIn(followed ?? [], frame, bars);
     const isNew = opinion.notices(unchecked, seconds);
     const isDue = !follower || named.hadThing || seconds - named.seconds >= NAMING_SECONDS;
     const isInDoubt = !isAnySure(unchecked) || opinion.deniesAny(unchecked);

@@ -72,7 +72,7 @@ export function useWatch(camera: Camera, recognizer: Recognizer | null) {
     camera,
     run &&
       (async (frame) => {
-        const look = await measurePhoto(frame.image);
+        const look = measurePhoto(frame.image);
         const view = await run.watch(frame.image, look, frame.seconds);
         frame.signal.throwIfAborted();
         const { summary, isNews } = run.commentary.push(view, frame.seconds);
@@ -84,7 +84,7 @@ export function useWatch(camera: Camera, recognizer: Recognizer | null) {
         answer.value = summary && { summary, boxed: withCopies(things, view.seen) };
         if (summary && isNews) say(summaryInWords((run.said = summary)));
         run.witnesses.keepOnly([...things, ...(run.said?.things ?? [])].map(({ name }) => name));
-        if (view.prediction) await offerDoubt(run, frame, look, view.prediction);
+        if (view.prediction) await offerDoubt(run, frame, await look, view.prediction);
       }),
   );
 
