@@ -48,10 +48,13 @@ class RateSearch:
 
     def _round_best(self, method: Method) -> list[Method]:
         rates = _rates_of(method)
-        has_begun = bool(self._losses(method))
-        place = rates.index(self.best(method)) if has_begun else FACTORS.index(1)
-        highest = place + 1 if has_begun else place
-        return [replace(method, learning_rate=rate) for rate in rates[max(place - 1, 0) : highest + 1]]
+        if self._losses(method):
+            place = rates.index(self.best(method))
+            chosen = rates[max(place - 1, 0) : place + 2]
+        else:
+            usual = FACTORS.index(1)
+            chosen = rates[usual - 1 : usual + 1]
+        return [replace(method, learning_rate=rate) for rate in chosen]
 
     def _score(self, methods: Sequence[Method], number: int, report: Report) -> Iterator[None]:
         due = [method for method in methods if len(self._trial_of(method).brier_scores) == number]
