@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from typing import get_args
 
 import camera_frames
 import numpy as np
@@ -33,6 +34,7 @@ from fewshot_mobile.data.imageset import FilePhoto
 from fewshot_mobile.data.sets import open_set
 from fewshot_mobile.models.focus.model import as_focus
 from fewshot_mobile.models.store import load_model
+from fewshot_mobile.runtime.bundle.manifest import Precision
 from fewshot_mobile.runtime.bundle.model_lookup import resolve_bundle
 from fewshot_mobile.runtime.bundle.opening import Bundle
 from fewshot_mobile.runtime.learning import recall
@@ -89,7 +91,7 @@ class Ratios:
     def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
         self._options, self._scratch, self.threads = options, scratch, torch.get_num_threads()
         self.model = as_focus(load_model(options.model).model)
-        self._bundle = Bundle.open(resolve_bundle(options.model), self.threads)
+        self._bundle = self._open(options.precision)
         classes = open_set(options.data).classes
         paths = [[photo.path for photo in each.photos if isinstance(photo, FilePhoto)] for each in classes]
         self._all = [each[:SHOTS] for each in paths if len(each) >= SHOTS]
@@ -148,7 +150,7 @@ class Ratios:
         }
 
     def int8(self) -> Figures:
-        bundles = self._bundle, Bundle.open(resolve_bundle(self._options.model, "int8"), self.threads)
+        bundles = self._open("float32"), self._open("int8")
         photos = Photos.of_pixels(self._photos)
         full, small = (_head_of(bundle)(photos, self._labels) for bundle in bundles)
         sizes = [sum(file.bytes for file in bundle.manifest.files.values()) for bundle in bundles]
@@ -221,6 +223,9 @@ class Ratios:
             f"seconds, {many} photos / {few}": large[0] / small[0],
             f"peak GB, {many} photos": large[1] * 1024 / 1e9,
         }
+
+    def _open(self, precision: Precision) -> Bundle:
+        return Bundle.open(resolve_bundle(self._options.model, precision), self.threads)
 
     def _varied(self, objects: int, shots: int) -> Path:
         """A folder to teach. Where the set has too few objects or photos, they return, cropped differently."""
@@ -311,6 +316,7 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("--data", required=True, help="a set with 21 classes of 5 photos")
     parser.add_argument("--parts", nargs="+", choices=Ratios.PARTS, default=Ratios.PARTS)
+    parser.add_argument("--precision", choices=get_args(Precision), default="float32", help="not of the plain pass")
     parser.add_argument("--objects", type=int, default=10)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--cpu-time", action="store_true", help="for tuning on a busy machine, with one thread")
@@ -321,7 +327,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         ratios = Ratios(options, Path(scratch))
         results = json.loads(options.out.read_text()) if options.out and options.out.exists() else {}
-        results |= {"model": options.model, "hardware": hardware(ratios.model.device), "threads": ratios.threads}
+        results |= {"model": options.model, "precision": options.precision}
+        results |= {"hardware": hardware(ratios.model.device), "threads": ratios.threads}
         for part in options.parts:
             figures = {name: round(value, 3) for name, value in getattr(ratios, part)().items()}
             print(json.dumps(figures), flush=True)
