@@ -169,7 +169,7 @@ class Ratios:
         for paths, copies in zip(self._objects, enlarged, strict=True):
             for path, copy in zip(paths, copies, strict=True):
                 Image.open(path).convert("RGB").resize(PHONE_PHOTO, Image.Resampling.NEAREST).save(copy, quality=90)
-        return {"easyfsl / teaching, from 12-megapixel files": self._against_easyfsl(enlarged, 0)}
+        return {"easyfsl / teaching, from 12-megapixel files": self._against_easyfsl(enlarged)}
 
     def adding(self) -> Figures:
         objects = self._all[: 2 * self._options.objects + 1]
@@ -270,14 +270,13 @@ class Ratios:
         for name in self._running.objects:
             self._running.forget(name)
 
-    def _against_easyfsl(self, objects: Objects, effort: int = 1) -> float:
+    def _against_easyfsl(self, objects: Objects) -> float:
         easyfsl, labels = self._in_torch["easyfsl SimpleShot"], self._labels
         easyfsl(Photos((), self._photos[:SHOTS]), labels[:SHOTS])
         return self._ratio(
             lambda: easyfsl(Photos((), self._decode(objects)), labels),
             lambda: self._teach(objects),
-            effort,
-            self._forget,
+            before=self._forget,
         )
 
     def _decode(self, objects: Objects) -> Pixels:
@@ -300,8 +299,8 @@ class Ratios:
         effort: int = 1,
         before: Callable[[], None] = lambda: None,
     ) -> float:
-        """`effort` multiplies the repeats, and 0 means once."""
-        turns = range(max(effort * self._options.repeats, 1))
+        """`effort` multiplies the repeats."""
+        turns = range(effort * self._options.repeats)
         firsts, seconds = zip(*((self._seconds(first, before), self._seconds(second)) for _ in turns), strict=True)
         return float(statistics.median(firsts) / statistics.median(seconds))
 

@@ -20,7 +20,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from finders.trials import TEST_SETS, Task, tasks_of
@@ -35,6 +35,8 @@ from fewshot_mobile.evaluation.rates import rate_of
 from fewshot_mobile.evaluation.scenes import bundle_that_finds, taught
 from fewshot_mobile.models.focus.model import as_focus
 from fewshot_mobile.models.store import load_model
+from fewshot_mobile.runtime.bundle.manifest import Precision
+from fewshot_mobile.runtime.bundle.model_lookup import resolve_bundle
 from fewshot_mobile.runtime.bundle.opening import Bundle
 from fewshot_mobile.runtime.coaching import quality
 from fewshot_mobile.runtime.photos.images import Pixels, load_photo
@@ -184,7 +186,7 @@ def report(title: str, made: Sequence[tuple[Walk, Record]]) -> None:
 
 
 def run(options: argparse.Namespace, app: App) -> None:
-    bundle = bundle_that_finds(options.model)
+    bundle = bundle_that_finds(resolve_bundle(options.model, options.precision))
     method = hashlib.sha256(b"".join(path.read_bytes() for path in METHOD)).hexdigest()
     conditions = {"bundle": bundle.hash[:12], "method": method[:12], "setting": options.setting}
     lines = options.log.read_text().split("\n") if options.log.exists() else []
@@ -215,6 +217,7 @@ def main() -> None:
     parser.add_argument("--log", type=Path, required=True, help="a line of JSON for each walk, with all that was said")
     parser.add_argument("--on", nargs="+", default=TEST_SETS, metavar="SET", help="the scene sets to use")
     parser.add_argument("--model", default="fast", help="a shipped model's name, a model folder or a bundle")
+    parser.add_argument("--precision", choices=get_args(Precision), default="float32", help="of a model's bundle")
     parser.add_argument("--walks", type=int, default=30, help="the most walks of a set in which the thing is there")
     parser.add_argument("--rooms", type=int, default=12, help="the most walks of a set in which it is not")
     parser.add_argument("--setting", choices=["eager", "balanced", "careful"], default="balanced")
