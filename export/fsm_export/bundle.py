@@ -34,7 +34,6 @@ from fsm_export.checks.parity import Tensors
 from fsm_export.checks.verify import Result
 from fsm_export.coreml.tools import coremltools
 from fsm_export.coreml.writer import write_coreml
-from fsm_export.onnx.compact import COMPACTED_GRAPH
 from fsm_export.onnx.converting import convert_together
 from fsm_export.onnx.writer import write_onnx
 from fsm_export.parts.finding import finding_vectors
@@ -181,8 +180,6 @@ def _write_manifest(manifest: Manifest, folder: Path) -> None:
 def _precision_of(graph: Graph, precision: Precision) -> Precision:
     if graph.needs_float32:
         return "float32"
-    if precision == "compact" and graph.name != COMPACTED_GRAPH:
-        return "float16"
     return "float16" if precision == "int8" and not graph.quantised else precision
 
 

@@ -1,45 +1,25 @@
 """Rounding to float16 and to 8 bits, on single layers."""
 
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from fewshot_mobile.support.errors import FsmError
 from fsm_export.checks.parity import relative_error
+from tests.export.layers import RANDOM, as_loaded, layer, output_of
 from tests.export.optional import coremltools_or_skip
 
 pytestmark = pytest.mark.slow
-RANDOM = np.random.default_rng(0)
-
-
-def layer(kind, shape, weight, **attributes):
-    constants = {"weight": weight} | ({"bias": RANDOM.normal(size=len(weight))} if kind == "Conv" else {})
-    graph = helper.make_graph(
-        [
-            helper.make_node("Identity", ["x"], ["source"]),
-            helper.make_node(kind, ["source", *constants], ["y"], **attributes),
-        ],
-        "layer",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)],
-        [numpy_helper.from_array(value.astype(np.float32), name) for name, value in constants.items()],
-    )
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=10)
 
 
 def error_in_8_bits(model, x, part=...):
     from fsm_export.quantisation.onnx_int8 import quantise
 
-    def run():
-        return onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x.astype(np.float32)})[0]
-
-    expected = run()
+    expected = output_of(model, x)
     quantise(model, [{"x": RANDOM.normal(size=x.shape).astype(np.float32)} for _ in range(4)])
     assert "MatMulInteger" in [node.op_type for node in model.graph.node]
     assert "weight" not in [tensor.name for tensor in model.graph.initializer]
-    return relative_error(run()[part], expected[part])
+    return relative_error(output_of(model, x)[part], expected[part])
 
 
 @pytest.mark.parametrize(
@@ -91,15 +71,10 @@ def test_a_compact_kernel_takes_a_byte_a_weight_and_is_widened_once(tmp_path):
     node = helper.make_node("Conv", ["x", "w"], ["y"])
     body = helper.make_graph([node], "one", *ends, [numpy_helper.from_array(kernel, "w")])
     compact_kernels(body)
-    data = helper.make_model(body, opset_imports=[helper.make_opsetid("", 18)], ir_version=10).SerializeToString()
-    assert len(data) < 1.01 * kernel.size
-
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    options.optimized_model_filepath = str(tmp_path / "loaded.onnx")
-    (found,) = onnxruntime.InferenceSession(data, options).run(None, {"x": maps})
-    assert relative_error(found.ravel(), (kernel * maps).sum((1, 2, 3))) < 0.02
-    assert [node.op_type for node in onnx.load(tmp_path / "loaded.onnx").graph.node] == ["Conv"]
+    model = helper.make_model(body, opset_imports=[helper.make_opsetid("", 18)], ir_version=10)
+    assert model.ByteSize() < 1.01 * kernel.size
+    assert relative_error(output_of(model, maps).ravel(), (kernel * maps).sum((1, 2, 3))) < 0.02
+    assert [node.op_type for node in as_loaded(model, tmp_path).node] == ["Conv"]
 
 
 def test_core_ml_stores_kernels_so_rounded(tmp_path):

@@ -13,7 +13,7 @@ SMALLEST_COMPACTED = 1_000_000
 
 
 def has_large_kernels(model: nn.Module) -> bool:
-    """Without any, `compact` is `float16` under another name."""
+    """Without any, `compact` is no smaller than `float16`."""
     return any(each.ndim == 4 and each.numel() >= SMALLEST_COMPACTED for each in model.parameters())
 
 

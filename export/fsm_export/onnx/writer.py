@@ -11,8 +11,9 @@ from onnx import helper, numpy_helper
 from fewshot_mobile.runtime.bundle.manifest import ModelSpec, Precision
 from fewshot_mobile.runtime.templates.rounding import to_half
 from fsm_export.checks.parity import Tensors
-from fsm_export.onnx.compact import compact_kernels
+from fsm_export.onnx.compact import COMPACTED_GRAPH, compact_kernels
 from fsm_export.onnx.converting import convert
+from fsm_export.onnx.winograd import use_winograd
 from fsm_export.parts.graphs import Graph
 from fsm_export.quantisation.onnx_int8 import quantise
 
@@ -34,6 +35,8 @@ def write_onnx(
     if precision == "int8":
         quantise(model, samples)
     if precision == "compact":
+        use_winograd(model.graph)
+    if precision == "compact" and graph.name == COMPACTED_GRAPH:
         compact_kernels(model.graph)
     if precision != "float32":
         _halve_weights(model.graph)

@@ -7,7 +7,6 @@ are evened out on the way in, and the weights undo that (Xiao et al., 2023, Smoo
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import onnx
@@ -18,6 +17,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fsm_export.checks.parity import Tensors
+from fsm_export.onnx.editing import NodeWriter, attribute
 from fsm_export.quantisation.calibration import Moments
 from fsm_export.quantisation.rounding import TOP, to_levels
 
@@ -84,13 +84,9 @@ def _heavy(node: onnx.NodeProto, weights: dict[str, Tensor]) -> _Layer | None:
     if node.op_type == "MatMul":
         large = weight.ndim == 2 and weight.numel() >= SMALLEST_MATRIX
         return _Layer(node, weight.T) if large and len(weight) % 2 == 0 else None
-    plain = _attribute(node, "group", 1) == 1 and _attribute(node, "auto_pad", b"NOTSET") == b"NOTSET"
+    plain = attribute(node, "group", 1) == 1 and attribute(node, "auto_pad", b"NOTSET") == b"NOTSET"
     large = weight.shape[1] >= FEWEST_CHANNELS and weight.numel() >= SMALLEST_KERNEL
     return _Layer(node, weight) if plain and large and weight.shape[1] % 2 == 0 else None
-
-
-def _attribute(node: onnx.NodeProto, name: str, default: Any) -> Any:
-    return next((helper.get_attribute_value(each) for each in node.attribute if each.name == name), default)
 
 
 def _observe(model: onnx.ModelProto, layers: list[_Layer], samples: Sequence[Tensors]) -> None:
@@ -124,17 +120,15 @@ def _round(layer: _Layer, sizes: Tensor) -> tuple[Tensor, Tensor]:
     return pairs.flatten(1), scales
 
 
-class _Writer:
+class _Writer(NodeWriter):
     def __init__(self, body: onnx.GraphProto) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self._body = body
-        self._constants: dict[tuple[Any, ...], str] = {}
+        super().__init__(body, "int8")
         self._channels_last: dict[str, str] = {}
 
     def keep(self, node: onnx.NodeProto) -> None:
         """Activations and residual sums stay in the layout of the 8-bit layers around them."""
         if node.op_type in ("Relu", "Add") and all(name in self._channels_last for name in node.input):
-            self._give(node, self._add(node.op_type, *(self._channels_last[name] for name in node.input)))
+            self._give(node, self.add(node.op_type, *(self._channels_last[name] for name in node.input)))
         else:
             self.nodes.append(node)
 
@@ -147,23 +141,23 @@ class _Writer:
         source = node.input[0]
         if convolves:
             if source not in self._channels_last:
-                self._channels_last[source] = self._add("Transpose", source, perm=[0, 2, 3, 1])
+                self._channels_last[source] = self.add("Transpose", source, perm=[0, 2, 3, 1])
             source = self._channels_last[source]
-        evened = self._add("Mul", source, self._constant(1 / sizes, np.float32))
+        evened = self.add("Mul", source, self.constant(1 / sizes, np.float32))
         # The way out of a transformer's MLP: a few tokens reach far, so each gets a range of its own.
         if reach := not convolves and layer.weight.shape[1] > len(layer.weight) and self._reach(evened):
-            evened = self._add("Div", evened, reach)
+            evened = self.add("Div", evened, reach)
         rows, step, zero = (f"{evened}.{part}" for part in ("levels", "step", "zero"))
         self.nodes.append(helper.make_node("DynamicQuantizeLinear", [evened], [rows, step, zero]))
         if convolves:
             rows = self._patches(layer, rows, zero)
-        sums = self._add("MatMulInteger", rows, self._constant(levels.T, np.int8), zero)
-        both = self._add("Mul", step, self._constant(scales, np.float32))
-        result = self._add("Mul", self._add("Cast", sums, to=TensorProto.FLOAT), both)
+        sums = self.add("MatMulInteger", rows, self.constant(levels.T, np.int8), zero)
+        both = self.add("Mul", step, self.constant(scales, np.float32))
+        result = self.add("Mul", self.add("Cast", sums, to=TensorProto.FLOAT), both)
         if reach:
-            result = self._add("Mul", result, reach)
+            result = self.add("Mul", result, reach)
         if len(node.input) > 2:
-            result = self._add("Add", result, node.input[2])
+            result = self.add("Add", result, node.input[2])
         if convolves:
             self._give(node, result)
         else:
@@ -171,8 +165,8 @@ class _Writer:
 
     def _reach(self, rows: str) -> str:
         """Each row's largest magnitude, kept above zero."""
-        high, low = (self._add(kind, rows, self._constant([-1], np.int64)) for kind in ("ReduceMax", "ReduceMin"))
-        return self._add("Max", high, self._add("Neg", low), self._constant(1e-12, np.float32))
+        high, low = (self.add(kind, rows, self.constant([-1], np.int64)) for kind in ("ReduceMax", "ReduceMin"))
+        return self.add("Max", high, self.add("Neg", low), self.constant(1e-12, np.float32))
 
     def _give(self, node: onnx.NodeProto, result: str) -> None:
         self._channels_last[node.output[0]] = result
@@ -183,27 +177,12 @@ class _Writer:
         node = layer.node
         (_, channels, height, width) = layer.shape
         kernel = layer.weight.shape[2:]
-        top, left, bottom, right = _attribute(node, "pads", [0] * 4)
+        top, left, bottom, right = attribute(node, "pads", [0] * 4)
         numbers = torch.arange(height * width).reshape(height, width)
         places = functional.pad(numbers, (left, right, top, bottom), value=height * width)
-        strides, dilations = (_attribute(node, name, [1, 1]) for name in ("strides", "dilations"))
+        strides, dilations = (attribute(node, name, [1, 1]) for name in ("strides", "dilations"))
         for axis, (length, stride, dilation) in enumerate(zip(kernel, strides, dilations, strict=True)):
             places = places.unfold(axis, (length - 1) * dilation + 1, stride)[..., ::dilation]
         if torch.equal(places, numbers[..., None, None]):
             return cells
-        listed = self._add("Reshape", cells, self._constant([-1, channels], np.int64))
-        padded = self._add("Pad", listed, self._constant([0, 0, 1, 0], np.int64), zero)  # The last cell is the padding.
-        gathered = self._add("Gather", padded, self._constant(places, np.int32))
-        return self._add("Reshape", gathered, self._constant([1, *places.shape[:2], -1], np.int64))
-
-    def _add(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        output = f"int8.{kind}.{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
-        return output
-
-    def _constant(self, value: Any, dtype: Any) -> str:
-        array = np.asarray(value).astype(dtype)
-        if (key := (dtype, array.shape, array.tobytes())) not in self._constants:
-            self._constants[key] = f"int8.constant.{len(self._constants)}"
-            self._body.initializer.append(numpy_helper.from_array(array, self._constants[key]))
-        return self._constants[key]
+        return self.reshape(self.gather_cells(cells, channels, places, zero), 1, *places.shape[:2], -1)
