@@ -2,6 +2,7 @@
  * The antialiased bicubic resize of docs/specifications/formats.md, equal to Pillow's bit for bit.
  * A canvas cannot do this job: its filter differs between browsers, and aliases in some.
  */
+import { BITS, LANES, lineFilterWith } from "./line-filter.js";
 
 /** A picture that hands over its rows a strip at a time, so that a large photo is never held twice. */
 export interface Picture {
@@ -12,15 +13,16 @@ export interface Picture {
   rows(top: number, count: number): Uint8Array | Uint8ClampedArray;
 }
 
-/** Weights are fixed-point numbers with this many fraction bits, which leaves room for 8-bit pixels and overshoot. */
-const BITS = 22;
-const HALF = 1 << (BITS - 1);
 const STRIP_PIXELS = 2 ** 21;
+const RGB = 3;
 
 interface Filter {
-  /** For each output position: the first input position that it reads, and the weights from there on. */
-  first: Int32Array;
-  weights: Int32Array[];
+  /** One of `recordBytes` for each output position, as `filterLine` reads them. */
+  records: Int32Array;
+  recordBytes: number;
+  /** It reads the input positions from `start` to just before `end`, and numbers its taps from `start`. */
+  start: number;
+  end: number;
 }
 
 /** The Keys kernel with a = -0.5. */
@@ -40,49 +42,32 @@ const BICUBIC: Kernel = { reach: 2, weight: keys };
 export const BILINEAR: Kernel = { reach: 1, weight: (offset) => Math.max(1 - Math.abs(offset), 0) };
 export const BOX: Kernel = { reach: 0.5, weight: (offset) => (offset > -0.5 && offset <= 0.5 ? 1 : 0) };
 
-/** For `count` output positions, from `start` on. */
-function filter({ reach, weight }: Kernel, from: number, to: number, start: number, count: number): Filter {
+/** For `count` output positions, from `first` on. */
+function filter({ reach, weight }: Kernel, from: number, to: number, first: number, count: number): Filter {
   const scale = from / to;
   const widening = Math.max(scale, 1);
-  const first = new Int32Array(count);
-  const weights = Array.from({ length: count }, (_, position) => {
-    const centre = (start + position + 0.5) * scale;
-    const low = Math.max(Math.trunc(centre - reach * widening + 0.5), 0);
-    const high = Math.min(Math.trunc(centre + reach * widening + 0.5), from);
-    const taps = Array.from({ length: high - low }, (_, tap) => weight((low + tap - centre + 0.5) * (1 / widening)));
+  const centreOf = (position: number) => (first + position + 0.5) * scale;
+  const lowOf = (position: number) => Math.max(Math.trunc(centreOf(position) - reach * widening + 0.5), 0);
+  const highOf = (position: number) => Math.min(Math.trunc(centreOf(position) + reach * widening + 0.5), from);
+  const start = lowOf(0);
+  const mostTaps = Math.ceil(2 * reach * widening) + 1;
+  const length = 2 + mostTaps;
+  const records = new Int32Array(count * length);
+  for (let position = 0; position < count; position++) {
+    const taps = [];
+    for (let at = lowOf(position); at < highOf(position); at++)
+      taps.push(weight((at - centreOf(position) + 0.5) * (1 / widening)));
     const total = taps.reduce((sum, tap) => sum + tap, 0);
-    first[position] = low;
-    return Int32Array.from(taps, (tap) => Math.trunc((tap / total) * (1 << BITS) + (tap < 0 ? -0.5 : 0.5)));
-  });
-  return { first, weights };
+    const weights = taps.map((tap) => Math.trunc((tap / total) * (1 << BITS) + (tap < 0 ? -0.5 : 0.5)));
+    records.set([lowOf(position) - start, taps.length, ...weights], position * length);
+  }
+  return { records, recordBytes: length * records.BYTES_PER_ELEMENT, start, end: highOf(count - 1) };
 }
 
-/** Of the rows from `start` to just before `end`. */
-function alongRows(picture: Picture, { first, weights }: Filter, start: number, end: number): Uint8ClampedArray {
-  const { channels } = picture;
-  const width = first.length;
-  const out = new Uint8ClampedArray((end - start) * width * 3);
-  const strip = Math.max(1, Math.floor(STRIP_PIXELS / picture.width));
-  let written = 0;
-  for (let top = start; top < end; top += strip) {
-    const count = Math.min(strip, end - top);
-    const rows = picture.rows(top, count);
-    for (let row = 0; row < count; row++) {
-      for (let x = 0; x < width; x++) {
-        const taps = weights[x];
-        let [red, green, blue] = [HALF, HALF, HALF];
-        for (let tap = 0, at = (row * picture.width + first[x]) * channels; tap < taps.length; tap++, at += channels) {
-          red = (red + Math.imul(rows[at], taps[tap])) | 0;
-          green = (green + Math.imul(rows[at + 1], taps[tap])) | 0;
-          blue = (blue + Math.imul(rows[at + 2], taps[tap])) | 0;
-        }
-        out[written++] = red >> BITS;
-        out[written++] = green >> BITS;
-        out[written++] = blue >> BITS;
-      }
-    }
-  }
-  return out;
+/** The address of each region of so many bytes, and of their end. A step may overrun its region by less than `LANES`. */
+function addressesOf(...sizes: number[]): number[] {
+  let next = 0;
+  return [0, ...sizes.map((size) => (next += LANES * (Math.ceil(size / LANES) + 1)))];
 }
 
 /** RGB, [height, width, 3]. */
@@ -97,19 +82,34 @@ export function resizePart(
   [left, top, width, height]: readonly [number, number, number, number],
   kernel = BICUBIC,
 ): Uint8Array {
-  const { first, weights } = filter(kernel, picture.height, wholeHeight, top, height);
   const across = filter(kernel, picture.width, wholeWidth, left, width);
-  const narrowed = alongRows(picture, across, first[0], first[height - 1] + weights[height - 1].length);
-  const stride = width * 3;
-  const out = new Uint8ClampedArray(height * stride);
-  const sums = new Int32Array(stride);
-  for (let y = 0; y < height; y++) {
-    sums.fill(HALF);
-    for (let tap = 0; tap < weights[y].length; tap++) {
-      const [weight, row] = [weights[y][tap], (first[y] - first[0] + tap) * stride];
-      for (let x = 0; x < stride; x++) sums[x] += Math.imul(narrowed[row + x], weight);
-    }
-    for (let x = 0; x < stride; x++) out[y * stride + x] = sums[x] >> BITS;
+  const down = filter(kernel, picture.height, wholeHeight, top, height);
+  const { channels } = picture;
+  const pictureStride = picture.width * channels;
+  const stride = width * RGB;
+  const stripRows = Math.min(Math.max(1, Math.floor(STRIP_PIXELS / picture.width)), down.end - down.start);
+  const [acrossAt, downAt, stripAt, narrowedAt, resultAt, end] = addressesOf(
+    across.records.byteLength,
+    down.records.byteLength,
+    stripRows * pictureStride,
+    (down.end - down.start) * stride,
+    height * stride,
+  );
+  const { memory, filterLine } = lineFilterWith(end);
+  const bytes = new Uint8Array(memory.buffer);
+  new Int32Array(memory.buffer, acrossAt).set(across.records);
+  new Int32Array(memory.buffer, downAt).set(down.records);
+
+  // Along rows, a step is a pixel, and the next one overwrites its fourth sum.
+  for (let row = 0; down.start + row < down.end; row++) {
+    const inStrip = row % stripRows;
+    if (!inStrip) bytes.set(picture.rows(down.start + row, Math.min(stripRows, down.end - down.start - row)), stripAt);
+    const source = stripAt + inStrip * pictureStride + across.start * channels;
+    filterLine(width, source, 0, channels, acrossAt, across.recordBytes, narrowedAt + row * stride, RGB);
   }
-  return new Uint8Array(out.buffer);
+  // Down columns, a step is any four bytes of a row.
+  const steps = Math.ceil(stride / LANES);
+  for (let row = 0; row < height; row++)
+    filterLine(steps, narrowedAt, LANES, stride, downAt + row * down.recordBytes, 0, resultAt + row * stride, LANES);
+  return bytes.slice(resultAt, resultAt + height * stride);
 }
