@@ -29,7 +29,8 @@ def export(
     precision: Annotated[
         Precision | None,
         typer.Option(
-            help="How the weights are stored.", show_default="float32 for onnx, compact for fast's site, else float16"
+            help="How the weights are stored and run.",
+            show_default="float32 for onnx, compact for fast's site, else float16",
         ),
     ] = None,
     fine_tuning: Annotated[

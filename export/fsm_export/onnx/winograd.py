@@ -1,4 +1,4 @@
-"""Rewrites 3 by 3 convolutions by Winograd's minimal filtering (Lavin and Gray, 2016), with a quarter of the products.
+"""Rewrites 3 by 3 convolutions by Winograd's minimal filtering (Lavin and Gray, 2016), with far fewer products.
 
 The map is cut into overlapping tiles. Tiles and kernels are carried to a basis in which filtering is one product for
 each place of a tile, and the products are carried back. The result differs only by float32's rounding.
