@@ -2,11 +2,11 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
 
 import { type BrowserName, BROWSERS, openIn } from "../../tests/web/support/browsers.js";
-import { Host, sending } from "../../tests/web/support/host.js";
+import { Host, ISOLATING_HEADERS, sending } from "../../tests/web/support/host.js";
 import { fsm, ROOT } from "../../tests/web/support/programs.js";
+import { posted } from "../../tests/web/support/suites.js";
 
 type Report = { medians: number[]; error: number } | { failure: string };
 
@@ -15,12 +15,7 @@ const FORMS = ["float16", "compact"];
 const THREADS: Record<BrowserName, number[]> = { Chromium: [1, 2], Firefox: [1, 2], WebKitGTK: [1] };
 
 async function timeIn(host: Host, name: BrowserName, threads: number) {
-  const reported = new Promise<Report>((resolve) =>
-    host.handlers.set("/report", async (response, request) => {
-      resolve((await json(request)) as Report);
-      response.end();
-    }),
-  );
+  const reported = posted(host, "/report").then((body) => JSON.parse(String(body)) as Report);
   const browser = await openIn(name, `${host.url}/?threads=${threads}&form=${FORMS.join("&form=")}`);
   const report = await Promise.race([reported, browser.ended.then(() => ({ failure: "it ended early" }))]);
   await browser.close();
@@ -39,7 +34,7 @@ async function timeIn(host: Host, name: BrowserName, threads: number) {
 const folder = await mkdtemp(join(tmpdir(), "fsm-trunk-"));
 const runtime = join(ROOT, "node_modules/onnxruntime-web/dist");
 const host = await Host.start({ "/runtime/": runtime, "/benchmark/": import.meta.dirname, "/": folder });
-host.headers = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
+host.headers = ISOLATING_HEADERS;
 host.handlers.set(
   "/index.html",
   sending('<script type="module" src="/benchmark/trunk-page.js"></script>', "text/html"),

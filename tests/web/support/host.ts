@@ -13,6 +13,12 @@ const TYPES: Record<string, string> = {
   ".svg": "image/svg+xml",
 };
 
+/** A page needs these for threads. */
+export const ISOLATING_HEADERS = {
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cross-Origin-Embedder-Policy": "require-corp",
+};
+
 export type Handler = (response: ServerResponse, request: IncomingMessage) => unknown;
 
 export const sending =

@@ -6,7 +6,7 @@ import { expect } from "@playwright/test";
 import { build } from "esbuild";
 
 import { type BrowserName, openIn } from "./browsers.js";
-import { Host, sending } from "./host.js";
+import { Host, ISOLATING_HEADERS, sending } from "./host.js";
 import { installedLibrary, ROOT, TINY } from "./programs.js";
 
 /** `folders` are served beside the library and the fixtures. */
@@ -24,7 +24,7 @@ export async function hostSuite(suite: string, folders: Record<string, string>):
     ],
   });
   const host = await Host.start({ "/lib/": installedLibrary(), "/fixtures/": join(TINY, ".."), ...folders });
-  host.headers = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
+  host.headers = ISOLATING_HEADERS;
   host.handlers
     .set("/index.html", sending('<!doctype html><script type="module" src="/lib/suite.js"></script>', "text/html"))
     .set("/lib/suite.js", sending(outputFiles[0].contents, "text/javascript"));

@@ -54,12 +54,12 @@ function filter({ reach, weight }: Kernel, from: number, to: number, first: numb
   const length = 2 + mostTaps;
   const records = new Int32Array(count * length);
   for (let position = 0; position < count; position++) {
+    const [low, high, centre] = [lowOf(position), highOf(position), centreOf(position)];
     const taps = [];
-    for (let at = lowOf(position); at < highOf(position); at++)
-      taps.push(weight((at - centreOf(position) + 0.5) * (1 / widening)));
+    for (let at = low; at < high; at++) taps.push(weight((at - centre + 0.5) * (1 / widening)));
     const total = taps.reduce((sum, tap) => sum + tap, 0);
     const weights = taps.map((tap) => Math.trunc((tap / total) * (1 << BITS) + (tap < 0 ? -0.5 : 0.5)));
-    records.set([lowOf(position) - start, taps.length, ...weights], position * length);
+    records.set([low - start, taps.length, ...weights], position * length);
   }
   return { records, recordBytes: length * records.BYTES_PER_ELEMENT, start, end: highOf(count - 1) };
 }
